@@ -1,0 +1,1 @@
+"""Every published timing. Run ``python -m benchmarks``."""

@@ -1,0 +1,1 @@
+"""What both topics share: argument checks, random streams, the memory budget, claims."""

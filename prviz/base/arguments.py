@@ -1,0 +1,68 @@
+"""Checks of scalar arguments. Each error names the parameter and what it accepts."""
+
+import difflib
+import math
+import reprlib
+from collections.abc import Collection
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def whole_number(name: str, value: object, least: int = 1, most: float = math.inf) -> int:
+    """Return `value` as an int. Floats such as 1e4 pass; 2.5 does not."""
+    number = _as_float(value)
+    if not (number.is_integer() and least <= number <= most):
+        bounds = f"of at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
+        raise ValueError(f"{name} must be a whole number {bounds}, not {_shown(value)}.")
+    return int(value) if isinstance(value, int | np.integer) else int(number)
+
+
+def real_number(
+    name: str, value: object, least: float = -math.inf, most: float = math.inf
+) -> float:
+    """Return `value` as a finite float between the inclusive bounds."""
+    number = _as_float(value)
+    if not (math.isfinite(number) and least <= number <= most):
+        bounds = ""
+        if most < math.inf:
+            bounds = f" from {least:g} to {most:g}"
+        elif least > -math.inf:
+            bounds = f" of at least {least:g}"
+        raise ValueError(f"{name} must be a finite number{bounds}, not {_shown(value)}.")
+    return number
+
+
+def positive_number(name: str, value: object, below: float = math.inf) -> float:
+    """Return `value` as a float strictly between 0 and `below`."""
+    number = _as_float(value)
+    if not 0 < number < below:
+        kind = "a positive finite number" if below == math.inf else f"above 0 and below {below:g}"
+        raise ValueError(f"{name} must be {kind}, not {_shown(value)}.")
+    return number
+
+
+def one_of(name: str, value: object, options: Collection[str]) -> str:
+    """Return `value` if it is among `options`; otherwise list them and suggest the nearest."""
+    if isinstance(value, str) and value in options:
+        return value
+    nearest = difflib.get_close_matches(str(value)[:80].lower(), list(options), n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    listed = ", ".join(map(repr, options))
+    raise ValueError(f"{name} must be one of {listed}, not {_shown(value)}.{hint}")
+
+
+def _as_float(value: object) -> float:
+    if isinstance(value, np.ndarray) and value.size == 1:  # loadmat wraps scalars
+        value = value.item()
+    if isinstance(value, bool) or not isinstance(value, Real) or abs(value) > 1e308:  # type: ignore[operator]
+        return math.nan
+    return float(value)
+
+
+def _shown(value: object) -> str:
+    return reprlib.repr(value.item() if isinstance(value, np.generic) else value)

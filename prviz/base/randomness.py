@@ -1,0 +1,20 @@
+"""Independent random streams from one seed."""
+
+import zlib
+
+import numpy as np
+
+from prviz.base.arguments import whole_number
+
+Seed = int | None
+
+
+def stream(seed: Seed, purpose: str) -> np.random.Generator:
+    """Return the generator that `seed` gives for `purpose`; None draws fresh entropy.
+
+    Streams for different purposes are independent, so a start never echoes the signal even when
+    both come from the same seed. Share links rely on this mapping: do not change it.
+    """
+    entropy = None if seed is None else whole_number("seed", seed, least=0)
+    sequence = np.random.SeedSequence(entropy, spawn_key=(zlib.crc32(purpose.encode()),))
+    return np.random.Generator(np.random.SFC64(sequence))

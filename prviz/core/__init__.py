@@ -1,0 +1,1 @@
+"""Problems, starts, solvers and the one loop that drives them."""

@@ -1,0 +1,158 @@
+"""The one loop: it counts, records, classifies and stops, whatever the solver."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from prviz.base.arguments import Array, real_number, whole_number
+from prviz.base.randomness import Seed, stream
+from prviz.core import verdict
+from prviz.core.descent import GradientDescent
+from prviz.core.geometry import norm
+from prviz.core.metered import MeteredProblem
+from prviz.core.problem import Problem
+from prviz.core.run import Run
+from prviz.core.starts import Start, start
+
+Solver = Callable[[Any, Array, np.random.Generator], Iterator[Array]]
+Probe = Callable[[Problem, Array], Any]
+
+_BLOW_UP = 1e8  # times the starting residual, or 1 if that is larger
+_CHECK_EVERY = 10  # steps between looks for a stall or an oscillation
+
+
+def solve(
+    problem: Problem,
+    solver: Solver | None = None,
+    init: str | Start | ArrayLike = "random",
+    max_steps: int = 2000,
+    tol: float = 1e-8,
+    seed: Seed = None,
+    *,
+    record: Mapping[str, Probe] | None = None,
+    progress: bool = False,
+) -> Run:
+    """Run a solver until it converges, stops improving or runs out of steps.
+
+    Parameters
+    ----------
+    solver : callable, optional
+        ``solver(problem, x, rng)`` yields iterates. The default is ``GradientDescent()``.
+    init : str, (n,) array or callable
+        The name of a start, x⁰ itself, or ``init(problem, rng)``, such as `StartAt`.
+    tol : float
+        Stop once ‖|Ax|² − y‖/‖y‖ is this small. With 0, only divergence ends the run early.
+    seed : int, optional
+        Seeds the start and the solver, independently of a problem drawn from the same seed.
+    record : dict, optional
+        ``{name: probe(problem, x)}``, evaluated at each step and read by ``run.history(name)``.
+    progress : bool
+        Show a progress bar.
+    """
+    snapshots = iterate(problem, solver, init, max_steps, tol, seed, record=record)
+    if progress:
+        from tqdm.auto import tqdm
+
+        snapshots = tqdm(snapshots, total=max_steps + 1, unit="step")
+    return deque(snapshots, maxlen=1)[0]
+
+
+def iterate(
+    problem: Problem,
+    solver: Solver | None = None,
+    init: str | Start | ArrayLike = "random",
+    max_steps: int = 2000,
+    tol: float = 1e-8,
+    seed: Seed = None,
+    *,
+    record: Mapping[str, Probe] | None = None,
+) -> Iterator[Run]:
+    """Like `solve`, but yield the run after every step. All but the last are "running"."""
+    max_steps = whole_number("max_steps", max_steps, least=0)
+    tol = real_number("tol", tol, least=0)
+    fit = max(tol, verdict.ROUNDING)
+    metered = MeteredProblem(problem)
+    x = start(metered, init, seed)
+    iterates = _iterates_of(solver or GradientDescent(), metered, x.copy(), seed)
+    recorder = _Recorder(metered, record or {})
+    residuals = recorder.histories["residual"]
+    with np.errstate(all="ignore"):
+        if not recorder.accept(x, ceiling=math.inf):
+            raise ValueError("init is so large that the loss overflows.")
+    ceiling = _BLOW_UP * max(residuals[0], 1)
+    recent = deque([x], maxlen=3)
+    ending = None
+    for step in range(max_steps):
+        if tol and residuals[-1] <= fit:
+            break
+        if (
+            tol
+            and step % _CHECK_EVERY == 0
+            and (ending := verdict.stuck(problem, recent, residuals))
+        ):
+            break
+        yield Run(problem, x, step, "running", "Running…", recorder.histories)
+        with np.errstate(all="ignore"):  # overflow is reported as divergence
+            proposal = next(iterates, None)
+            if proposal is None:
+                break
+            proposal = _as_iterate(proposal, x)
+            if not recorder.accept(proposal, ceiling):
+                ending = verdict.diverged(step + 1)
+                break
+        recent.append(x := proposal)
+    if not ending and residuals[-1] <= fit:
+        ending = verdict.fitted(problem, x, residuals)
+    ending = ending or verdict.stuck(problem, recent, residuals) or verdict.out_of_steps(residuals)
+    yield Run(problem, x, len(residuals) - 1, *ending, recorder.histories)
+
+
+def _iterates_of(solver: Solver, problem: Problem, x: Array, seed: Seed) -> Iterator[Array]:
+    if isinstance(solver, type):
+        raise TypeError(f"solver must be an instance: write {solver.__name__}() with brackets.")
+    iterates = solver(problem, x, stream(seed, "solver")) if callable(solver) else None
+    if not isinstance(iterates, Iterator):
+        raise TypeError("solver must be a generator solver(problem, x, rng) that yields iterates.")
+    return iterates
+
+
+def _as_iterate(proposal: ArrayLike, like: Array) -> Array:
+    x = np.array(proposal)  # a copy, since the solver may go on to change its own
+    if x.shape != like.shape:
+        raise ValueError(f"The solver yielded shape {x.shape}, but x has shape {like.shape}.")
+    return x
+
+
+class _Recorder:
+    """Appends each iterate's measurements to the histories."""
+
+    def __init__(self, problem: MeteredProblem, probes: Mapping[str, Probe]) -> None:
+        built_in = ["residual", "passes", "alpha", "beta"]
+        if taken := set(built_in) & set(probes):
+            raise ValueError(f"record cannot use the built-in name {taken.pop()!r}.")
+        self.histories: dict[str, list] = {name: [] for name in [*built_in, *probes]}
+        self._problem, self._probes = problem, probes
+        self._y_norm = norm(problem.y)
+        self._true_norm = 0.0 if problem.x_true is None else norm(problem.x_true)
+
+    def accept(self, x: Array, ceiling: float) -> bool:
+        """Record x, unless its residual is NaN or reaches `ceiling`."""
+        problem, histories = self._problem, self.histories
+        residual = norm(problem.misfit(x)) / self._y_norm
+        if not residual < ceiling:
+            return False
+        histories["residual"].append(residual)
+        histories["passes"].append(problem.passes)
+        if (x_true := problem.x_true) is not None:
+            alpha = np.vdot(x_true, x).item() / self._true_norm**2
+            histories["alpha"].append(abs(alpha) if problem.is_complex else alpha.real)
+            histories["beta"].append(norm(x - alpha * x_true) / self._true_norm)
+        for name, probe in self._probes.items():
+            spent = problem.passes
+            histories[name].append(probe(problem, x))
+            problem.passes = spent  # looking is not the solver's work
+        return True

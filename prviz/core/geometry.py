@@ -1,0 +1,39 @@
+"""Lengths and angles, with one formula for real and complex vectors."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from prviz.base.arguments import Array
+from prviz.core.validation import as_numbers
+
+
+def norm(x: Array) -> float:
+    """‖x‖₂, at a third of the call overhead of `np.linalg.norm`."""
+    return math.sqrt(np.vdot(x, x).real)
+
+
+def squared_modulus(z: Array) -> Array:
+    return z.real**2 + z.imag**2 if z.dtype.kind == "c" else z * z
+
+
+def gaussian_vector(rng: np.random.Generator, n: int, is_complex: bool) -> Array:
+    """n independent normal entries with E|xᵢ|² = 1."""
+    if is_complex:
+        return rng.standard_normal(2 * n).view(complex) / math.sqrt(2)
+    return rng.standard_normal(n)
+
+
+def align(x: ArrayLike, x_true: ArrayLike) -> Array:
+    """Return x times the global sign or phase that brings it closest to `x_true`."""
+    x, x_true = as_numbers("x", x), as_numbers("x_true", x_true)
+    if x.size != x_true.size:
+        raise ValueError(f"x has shape {x.shape}, but x_true has shape {x_true.shape}.")
+    overlap = np.vdot(x, x_true)
+    return x * (overlap / abs(overlap)) if overlap else x
+
+
+def distance(x: ArrayLike, x_true: ArrayLike) -> float:
+    """The ℓ2 distance up to a global sign or phase, equation [4]."""
+    return norm(align(x, x_true).ravel() - as_numbers("x_true", x_true).ravel())

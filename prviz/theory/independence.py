@@ -1,0 +1,104 @@
+"""The fluctuation ∇f − ∇F, and the near-independence region where it is small (Figure 5)."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from prviz.base.arguments import Array
+from prviz.core.geometry import norm
+from prviz.core.problem import Problem
+
+_SHARE = 1 / 5  # Figure 5's bound on |r₁| over |α|
+
+
+def population_gradient(x: Array, x_true: Array) -> Array:
+    """∇F(x), the gradient's mean over Gaussian samples with entries of unit variance."""
+    overlap = np.vdot(x_true, x)
+    if np.iscomplexobj(x_true):
+        return (2 * norm(x) ** 2 - norm(x_true) ** 2) * x - overlap * x_true
+    return (3 * norm(x) ** 2 - norm(x_true) ** 2) * x - 2 * overlap * x_true
+
+
+def fluctuation(problem: Problem, x: ArrayLike) -> Array:
+    """r(x) = ∇f(x) − ∇F(x), equation [10]. F is the Gaussian model's, whatever the design."""
+    x = problem.as_unknown("x", x)
+    return problem.gradient(x) - population_gradient(x, problem.truth("The fluctuation"))
+
+
+@dataclass(frozen=True)
+class Region:
+    """The set |r₁(x)| ≤ |α|/5 in the plane x = α·x♮ + β·‖x♮‖·u, in units where ‖x♮‖ = 1.
+
+    With sᵢ = aᵢᵀx♮ and wᵢ = aᵢᵀu, r₁ is a cubic in (α, β) whose coefficients are four sample
+    moments: the means of s⁴, s³w, s²w² and sw³. Their Gaussian values are 3, 0, 1 and 0.
+    """
+
+    s4: float
+    s3w: float
+    s2w2: float
+    sw3: float
+
+    @classmethod
+    def from_projections(cls, s: Array, w: Array) -> Self:
+        """The region for the samples' components `s` along x♮ and `w` along u."""
+        squares, products, m = s * s, s * w, len(s)
+        return cls(
+            squares @ squares / m,
+            squares @ products / m,
+            products @ products / m,
+            products @ (w * w) / m,
+        )
+
+    def signal_fluctuation(self, alpha: ArrayLike, beta: ArrayLike) -> Array:
+        """r₁ at (α, β), equation [11]."""
+        return np.add(*self._parts(np.asarray(alpha), np.asarray(beta)))
+
+    def contains(self, alpha: ArrayLike, beta: ArrayLike) -> Array:
+        return np.abs(self.signal_fluctuation(alpha, beta)) <= _SHARE * np.abs(alpha)
+
+    def outline(self, radius: float = 3.0, rays: int = 360) -> tuple[Array, Array]:
+        """One polygon (α, β) that encloses the region within `radius`, for even-odd filling.
+
+        Along each ray r₁ = ρ³c₃ + ρc₁, so the region is one interval of ρ². The polygon goes out
+        along the intervals' far ends and returns along their near ends.
+        """
+        angle = np.linspace(0, 2 * math.pi, rays + 1)
+        cos, sin = np.cos(angle), np.sin(angle)
+        cubic, linear = self._parts(cos, sin)
+        cubic = np.where(cubic == 0, 1e-300, cubic)
+        bound = _SHARE * np.abs(cos)
+        ends = np.sort([(-bound - linear) / cubic, (bound - linear) / cubic], axis=0)
+        near, far = np.sqrt(np.clip(ends, 0, radius**2))
+        return np.r_[far * cos, (near * cos)[::-1]], np.r_[far * sin, (near * sin)[::-1]]
+
+    def _parts(self, alpha: Array, beta: Array) -> tuple[Array, Array]:
+        """The cubic and the linear part of r₁."""
+        along = (self.s4 - 3) * alpha * alpha + 3 * (self.s2w2 - 1) * beta * beta
+        across = 3 * self.s3w * alpha * alpha + self.sw3 * beta * beta
+        return alpha * along + beta * across, (3 - self.s4) * alpha - self.s3w * beta
+
+
+def near_independence_region(problem: Problem, x: ArrayLike) -> Region:
+    """The region in the plane through x♮ and x, in which x lies at its own (α, β).
+
+    It is that of real, noiseless samples whose entries have unit variance.
+    """
+    x_true = problem.truth("The near-independence region")
+    if problem.is_complex or problem.n < 2:
+        raise ValueError("The near-independence region needs real data and n ≥ 2.")
+    along = x_true / norm(x_true)
+    across = orthogonal_direction(along, problem.as_unknown("x", x))
+    return Region.from_projections(problem.forward(along), problem.forward(across))
+
+
+def orthogonal_direction(along: Array, x: Array) -> Array:
+    """The unit vector along x's part orthogonal to the unit vector `along`; any, if it has none."""
+    across = x - (along @ x) * along
+    if norm(across) <= 1e-13 * norm(x):
+        index = np.abs(along).argmin()
+        across = -along[index] * along
+        across[index] += 1
+    return across / norm(across)

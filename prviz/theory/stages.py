@@ -1,0 +1,93 @@
+"""When a path passes from one stage of the proof to the next."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from prviz.base.arguments import Array, positive_number, whole_number
+
+
+@dataclass(frozen=True)
+class StageTimes:
+    """The proof's milestones, in steps. Each is None if the path never reaches it.
+
+    Attributes
+    ----------
+    t_gamma : Stage 1 ends, with ||αₜ| − 1| ≤ γ/2 and βₜ ≤ γ/2 [22].
+    t0 : |αₜ₊₁| ≥ c₆/log⁵m [25]. At any feasible m this threshold is far below α₀, so it is 0.
+    t1 : |αₜ₊₁| > c₄ [26].
+    t11 : βₜ₊₁ ≤ √(1/3 + η), Appendix B.
+    t2 : |αₜ₊₁|/βₜ₊₁ > 2/γ, Appendix B.
+    """
+
+    t_gamma: int | None
+    t0: int | None
+    t1: int | None
+    t11: int | None
+    t2: int | None
+
+
+def stage_times(
+    alpha: ArrayLike,
+    beta: ArrayLike,
+    gamma: float = 0.5,
+    *,
+    step_size: float = 0.1,
+    m: int | None = None,
+    c4: float = 0.2,
+    c6: float = 1.0,
+) -> StageTimes:
+    """Find the stage and substage times of a path (αₜ, βₜ).
+
+    The paper leaves γ, c₄ and c₆ open. `step_size` enters only `t11`, and `t0` is None without m.
+    """
+    size, beta = _as_path(alpha, beta)
+    gamma = positive_number("gamma", gamma)
+    next_size, next_beta = size[1:], beta[1:]
+    t0 = None
+    if m is not None:
+        threshold = positive_number("c6", c6) / math.log(whole_number("m", m, least=2)) ** 5
+        t0 = _first(next_size >= threshold)
+    return StageTimes(
+        t_gamma=_first((np.abs(size - 1) <= gamma / 2) & (beta <= gamma / 2)),
+        t0=t0,
+        t1=_first(next_size > positive_number("c4", c4)),
+        t11=_first(next_beta <= math.sqrt(1 / 3 + positive_number("step_size", step_size))),
+        t2=_first(next_size > 2 / gamma * next_beta),
+    )
+
+
+def signal_ratio(alpha: ArrayLike, beta: ArrayLike) -> Array:
+    """|αₜ|/βₜ, which is infinite on the signal's line and NaN at the origin."""
+    size, beta = _as_path(alpha, beta)
+    with np.errstate(all="ignore"):
+        return size / beta
+
+
+def ratio_growth(alpha: ArrayLike, beta: ArrayLike, gamma: float = 0.5) -> float | None:
+    """The factor by which |α|/β grows per step in Stage 1, from a straight-line fit to its log.
+
+    None if Stage 1 has fewer than three usable steps.
+    """
+    end = stage_times(alpha, beta, gamma).t_gamma
+    ratio = signal_ratio(alpha, beta)[: None if end is None else end + 1]
+    steps = np.flatnonzero((ratio > 1e-12) & (ratio < 1e12))  # beyond these, only rounding is left
+    if len(steps) < 3:
+        return None
+    centred = steps - steps.mean()
+    return math.exp(centred @ np.log(ratio[steps]) / (centred @ centred))
+
+
+def _as_path(alpha: ArrayLike, beta: ArrayLike) -> tuple[Array, Array]:
+    size, beta = np.abs(np.asarray(alpha)), np.asarray(beta, dtype=float)
+    if size.ndim != 1 or size.shape != beta.shape:
+        raise ValueError(
+            f"alpha and beta must be vectors of one length, not {size.shape} and {beta.shape}."
+        )
+    return size, beta
+
+
+def _first(condition: Array) -> int | None:
+    return int(condition.argmax()) if condition.any() else None
