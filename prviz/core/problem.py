@@ -59,7 +59,7 @@ class Problem:
 
     @classmethod
     def from_amplitudes(cls, A: Any, b: ArrayLike, x_true: ArrayLike | None = None) -> Self:
-        """The problem with amplitudes b = |Ax|. Negative entries, which noise leaves, count as 0."""
+        """The problem with amplitudes b = |Ax|. Negative entries, left by noise, count as 0."""
         return cls(A, np.maximum(as_samples("b", b), 0) ** 2, x_true)
 
     @classmethod
@@ -128,11 +128,11 @@ class Problem:
         if hasattr(self.A, "matvec"):
             rng = stream(0, "gain")
             probes = [rng.choice([-1.0, 1.0], self.n) for _ in range(4 + 400 // self.n)]
-            energy = np.mean([norm(self.A @ probe) ** 2 for probe in probes])
+            energy = sum(norm(self.A @ probe) ** 2 for probe in probes) / len(probes)
         else:
             entries = self.A.ravel("K") if isinstance(self.A, np.ndarray) else self.A.data
-            energy = np.vdot(entries, entries).real
-        return float(energy) / (self.m * self.n)
+            energy = norm(entries) ** 2
+        return energy / (self.m * self.n)
 
     @cached_property
     def signal_norm(self) -> float:

@@ -14,7 +14,7 @@ def as_numbers(name: str, values: ArrayLike) -> Array:
     try:
         dtype = complex if np.iscomplexobj(values) else float
         if isinstance(values, np.ma.MaskedArray):
-            return np.asarray(values.astype(dtype).filled(np.nan))
+            return np.ma.filled(values.astype(dtype), np.nan)
         return np.asarray(values, dtype=dtype)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be an array of numbers: {error}.") from None

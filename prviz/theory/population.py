@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from prviz.base.memory import require_memory
 
 SADDLE_BETA = 1 / math.sqrt(3)
 _BLOW_UP = 1e50
+Size = TypeVar("Size", float, Array)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +31,7 @@ class States:
         return f"States(steps={len(self.alpha) - 1}, ending at (α, β) = {end})"
 
 
-def growth_rates(alpha: Array | float, beta: Array | float) -> tuple[Array | float, Array | float]:
+def growth_rates(alpha: Size, beta: Size) -> tuple[Size, Size]:
     """The relative growth of α and of β per unit of η, from equation [9]."""
     squared_norm = alpha * alpha + beta * beta
     return 3 * (1 - squared_norm), 1 - 3 * squared_norm
@@ -47,7 +49,7 @@ def state_evolution(
     step_size = positive_number("step_size", step_size)
     steps = whole_number("steps", steps, least=0)
     require_memory(100 * steps, f"{steps:,} steps of the state evolution", "Take fewer steps.")
-    path = []
+    path: list[tuple[float, float]] = []
     while len(path) <= steps and abs(alpha) + beta < _BLOW_UP:
         path.append((alpha, beta))
         along, across = growth_rates(alpha, beta)
