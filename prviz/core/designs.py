@@ -7,6 +7,7 @@ import numpy as np
 
 from prviz.base.arguments import Array
 from prviz.base.memory import require_memory
+from prviz.core.lazy import LazyGaussian
 
 Sampler = Callable[[np.random.Generator, int, int], Any]
 
@@ -33,9 +34,15 @@ def complex_gaussian(rng: np.random.Generator, m: int, n: int) -> Array:
 # Stored designs fill row by row, so that a larger m keeps the earlier samples.
 DESIGNS: dict[str, Sampler] = {
     "gaussian": gaussian,
+    "gaussian-lazy": LazyGaussian,
     "rademacher": rademacher,
     "complex-gaussian": complex_gaussian,
 }
+
+
+def fastest_gaussian(n: int, m: int) -> str:
+    """The Gaussian design, stored or lazy, on which one run of a few hundred steps is faster."""
+    return "gaussian-lazy" if min(n, m) >= 300 else "gaussian"
 
 
 def _require_room(m: int, n: int, bytes_per_entry: int) -> None:
