@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from prviz.base.arguments import Array
 from prviz.core.geometry import norm
 from prviz.core.problem import Problem
+from prviz.theory.signal import signal_of
 
 _SHARE = 1 / 5  # Figure 5's bound on |r₁| over |α|
 
@@ -86,12 +87,14 @@ def near_independence_region(problem: Problem, x: ArrayLike) -> Region:
 
     It is that of real, noiseless samples whose entries have unit variance.
     """
-    x_true = problem.truth("The near-independence region")
     if problem.is_complex or problem.n < 2:
         raise ValueError("The near-independence region needs real data and n ≥ 2.")
-    along = x_true / norm(x_true)
-    across = orthogonal_direction(along, problem.as_unknown("x", x))
-    return Region.from_projections(problem.forward(along), problem.forward(across))
+    along, _, s = signal_of(problem, "The near-independence region")
+    x = problem.as_unknown("x", x)
+    overlap = along @ x
+    if (width := norm(x - overlap * along)) > 1e-3 * norm(x):  # Ax is free during a run
+        return Region.from_projections(s, (problem.forward(x) - overlap * s) / width)
+    return Region.from_projections(s, problem.A @ orthogonal_direction(along, x))
 
 
 def orthogonal_direction(along: Array, x: Array) -> Array:

@@ -1,10 +1,12 @@
 """Gradient descent with infinitely many real Gaussian samples: the state evolution."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array, positive_number, real_number, whole_number
 from prviz.base.memory import require_memory
@@ -38,21 +40,53 @@ def growth_rates(alpha: Size, beta: Size) -> tuple[Size, Size]:
 
 
 def state_evolution(
-    alpha0: float, beta0: float, step_size: float = 0.1, steps: int = 200
+    alpha0: float,
+    beta0: float,
+    step_size: float = 0.1,
+    steps: int = 200,
+    *,
+    zeta: ArrayLike = 0.0,
+    rho: ArrayLike = 0.0,
 ) -> States:
-    """Iterate equation [9], for ‖x♮‖ = 1.
+    """Iterate equation [9], for ‖x♮‖ = 1; or [20], given ζ and ρ as numbers or one per step.
 
-    α' = (1 + 3η(1 − α² − β²))·α and β' = |1 + η(1 − 3(α² + β²))|·β.
+    α' = (1 + 3η(1 − α² − β²) + ηζ)·α and β' = |1 + η(1 − 3(α² + β²)) + ηρ|·β.
     The modulus keeps β a norm when a long step carries the orthogonal part through zero.
     """
-    alpha, beta = real_number("alpha0", alpha0), real_number("beta0", beta0, least=0)
     step_size = positive_number("step_size", step_size)
+    steps = whole_number("steps", steps, least=0)
+    zetas, rhos = _per_step("zeta", zeta, steps), _per_step("rho", rho, steps)
+
+    def advance(step: int, alpha: float, beta: float) -> tuple[float, float]:
+        along, across = growth_rates(alpha, beta)
+        along, across = along + zetas.item(step), across + rhos.item(step)
+        return alpha * (1 + step_size * along), beta * abs(1 + step_size * across)
+
+    return follow(advance, alpha0, real_number("beta0", beta0, least=0), steps)
+
+
+def follow(
+    advance: Callable[[int, float, float], tuple[float, float]],
+    alpha0: float,
+    beta0: float,
+    steps: int,
+) -> States:
+    """The path of the map ``advance(step, alpha, beta)``."""
+    alpha, beta = real_number("alpha0", alpha0), real_number("beta0", beta0)
     steps = whole_number("steps", steps, least=0)
     require_memory(100 * steps, f"{steps:,} steps of the state evolution", "Take fewer steps.")
     path: list[tuple[float, float]] = []
-    while len(path) <= steps and abs(alpha) + beta < _BLOW_UP:
+    while abs(alpha) + abs(beta) < _BLOW_UP:
         path.append((alpha, beta))
-        along, across = growth_rates(alpha, beta)
-        alpha, beta = alpha * (1 + step_size * along), beta * abs(1 + step_size * across)
+        if len(path) > steps:
+            break
+        alpha, beta = advance(len(path) - 1, alpha, beta)
     path += [(math.nan, math.nan)] * (steps + 1 - len(path))
     return States(*np.array(path).T)
+
+
+def _per_step(name: str, values: ArrayLike, steps: int) -> Array:
+    values = np.asarray(values, dtype=float)
+    if values.shape not in ((), (steps,)):
+        raise ValueError(f"{name} must be one number or {steps:,}, not shape {values.shape}.")
+    return np.broadcast_to(values, steps)

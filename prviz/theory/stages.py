@@ -43,7 +43,7 @@ def stage_times(
 
     The paper leaves γ, c₄ and c₆ open. `step_size` enters only `t11`, and `t0` is None without m.
     """
-    size, beta = _as_path(alpha, beta)
+    size, beta = as_path(alpha, beta)
     gamma = positive_number("gamma", gamma)
     next_size, next_beta = size[1:], beta[1:]
     t0 = None
@@ -61,7 +61,7 @@ def stage_times(
 
 def signal_ratio(alpha: ArrayLike, beta: ArrayLike) -> Array:
     """|αₜ|/βₜ, which is infinite on the signal's line and NaN at the origin."""
-    size, beta = _as_path(alpha, beta)
+    size, beta = as_path(alpha, beta)
     with np.errstate(all="ignore"):
         return size / beta
 
@@ -80,7 +80,8 @@ def ratio_growth(alpha: ArrayLike, beta: ArrayLike, gamma: float = 0.5) -> float
     return math.exp(centred @ np.log(ratio[steps]) / (centred @ centred))
 
 
-def _as_path(alpha: ArrayLike, beta: ArrayLike) -> tuple[Array, Array]:
+def as_path(alpha: ArrayLike, beta: ArrayLike) -> tuple[Array, Array]:
+    """|α| and β, checked to be vectors of one length."""
     size, beta = np.abs(np.asarray(alpha)), np.asarray(beta, dtype=float)
     if size.ndim != 1 or size.shape != beta.shape:
         raise ValueError(

@@ -1,0 +1,205 @@
+"""The whole landscape for n = 2, from a few moments, so that nothing here grows with m."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.polynomial import Polynomial
+from numpy.typing import ArrayLike
+
+from prviz.base.arguments import Array, positive_number, whole_number
+from prviz.base.memory import require_memory
+from prviz.core.problem import Problem
+from prviz.theory.independence import Region
+from prviz.theory.population import States, follow
+from prviz.theory.signal import signal_of
+
+UNSETTLED, DIVERGED = -1, -2
+_ARRIVED = 1e-2  # the distance from a stable minimum at which a start's fate is known
+_LOOK_EVERY = 20  # steps
+
+
+@dataclass(frozen=True)
+class CriticalPoint:
+    """A zero of the gradient, with the Hessian's eigenvalues there in increasing order."""
+
+    alpha: float
+    beta: float
+    kind: Literal["global minimum", "local minimum", "saddle", "maximum"]
+    loss: float
+    curvatures: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Plane:
+    """The loss at x = α·x♮ + β·x♮⊥, in units where ‖x♮‖ = 1. Here β has a sign.
+
+    x♮⊥ is x♮ turned a quarter turn anticlockwise. With sᵢ and wᵢ the components of aᵢ along these
+    two, 4f = mean (αs + βw)⁴ − 2 mean y(αs + βw)² + mean y².
+
+    Attributes
+    ----------
+    quartic : the means of s⁴, s³w, s²w², sw³ and w⁴.
+    quadratic : the means of ys², ysw and yw².
+    constant : the mean of y².
+    """
+
+    quartic: tuple[float, ...]
+    quadratic: tuple[float, ...]
+    constant: float
+
+    @classmethod
+    def population(cls) -> Self:
+        """The landscape of infinitely many Gaussian samples."""
+        return cls((3.0, 0.0, 1.0, 0.0, 3.0), (3.0, 0.0, 1.0), 3.0)
+
+    @classmethod
+    def from_problem(cls, problem: Problem) -> Self:
+        """The landscape of a real problem with n = 2 and a known x♮."""
+        if problem.n != 2:
+            raise ValueError(f"A plane needs n = 2, not n = {problem.n:,}.")
+        (cos, sin), length, s = signal_of(problem, "A plane")
+        w, y = problem.forward(np.array([-sin, cos])), problem.y / length**2
+        pairs = np.array([s * s, s * w, w * w])
+        moments = pairs @ pairs.T / problem.m
+        quartic = moments[[0, 0, 1, 1, 2], [0, 1, 1, 2, 2]]
+        quadratic = pairs @ y / problem.m
+        return cls(tuple(quartic.tolist()), tuple(quadratic.tolist()), float(y @ y) / problem.m)
+
+    @property
+    def region(self) -> Region:
+        """Figure 5's near-independence region, in the same coordinates."""
+        return Region(*self.quartic[:4])
+
+    def loss(self, alpha: ArrayLike, beta: ArrayLike) -> Array:
+        """f at (α, β), which broadcast: a row and a column give a grid."""
+        alpha, beta = np.asarray(alpha, dtype=float), np.asarray(beta, dtype=float)
+        quartic, quadratic = self._forms(alpha, beta)
+        return np.maximum(quartic - 2 * quadratic + self.constant, 0) / 4
+
+    def gradient(self, alpha: Any, beta: Any) -> tuple[Any, Any]:
+        """∂f/∂α and ∂f/∂β, for numbers or arrays."""
+        cubic, linear = self._cubic(alpha, beta), self._linear(alpha, beta)
+        return cubic[0] - linear[0], cubic[1] - linear[1]
+
+    def hessian(self, alpha: float, beta: float) -> Array:
+        pairs = [alpha * alpha, 2 * alpha * beta, beta * beta]
+        entries = 3 * np.correlate(self.quartic, pairs) - self.quadratic
+        return entries[[[0, 1], [1, 2]]]
+
+    def path(self, alpha0: float, beta0: float, step_size: float = 0.1, steps: int = 200) -> States:
+        """Gradient descent from one start."""
+        step_size = positive_number("step_size", step_size)
+
+        def advance(step: int, alpha: float, beta: float) -> tuple[float, float]:
+            along, across = self.gradient(alpha, beta)
+            return alpha - step_size * along, beta - step_size * across
+
+        return follow(advance, alpha0, beta0, steps)
+
+    def critical_points(self) -> list[CriticalPoint]:
+        """Every critical point, by increasing loss. They come in pairs ±x, besides the origin.
+
+        Away from 0 the gradient's cubic and linear parts must be parallel. That is a quartic
+        equation for the direction, and each of its real roots fixes the length.
+        """
+        pairs = []
+        for cos, sin in self._critical_directions():
+            quartic, quadratic = self._forms(cos, sin)
+            if quadratic > 0:
+                length = math.copysign(math.sqrt(quadratic / quartic), cos)
+                pairs.append((length * cos, length * sin))
+        pairs.sort(key=lambda point: (self._level(*point), abs(point[1])))
+        points = [(sign * alpha, sign * beta) for alpha, beta in pairs for sign in (1, -1)]
+        points.append((0.0, 0.0))
+        return [self._classify(*point, self._level(*points[0])) for point in points]
+
+    def basins(
+        self, alpha: ArrayLike, beta: ArrayLike, step_size: float = 0.1, steps: int = 1000
+    ) -> Array:
+        """Where gradient descent ends from each start; α and β broadcast.
+
+        Each entry is an index into `critical_points()`, or `DIVERGED`, or `UNSETTLED` for a run
+        that has not reached a minimum at which this step size is stable.
+        """
+        step_size, steps = positive_number("step_size", step_size), whole_number("steps", steps)
+        alpha, beta = np.broadcast_arrays(alpha, beta)
+        require_memory(160 * alpha.size, f"{alpha.size:,} starts", "Use a coarser grid.")
+        stable = {
+            index: point
+            for index, point in enumerate(self.critical_points())
+            if point.curvatures[0] > 0 and step_size * point.curvatures[1] < 2
+        }
+        # A step is linear in (α, β, α³, α²β, αβ², β³), so it is one matrix product.
+        cubic = np.array([self.quartic[:4], self.quartic[1:]]) * [1, 3, 3, 1]
+        update = np.hstack([np.eye(2) - step_size * self.hessian(0, 0), -step_size * cubic])
+        x = np.array([alpha.ravel(), beta.ravel()], dtype=float)
+        fates, moving = np.full(alpha.size, UNSETTLED), np.arange(alpha.size)
+        with np.errstate(all="ignore"):
+            for done in range(0, steps, _LOOK_EVERY):
+                x = _advance(update, x, min(_LOOK_EVERY, steps - done))
+                fates[moving[~(np.abs(x).sum(axis=0) < 1e8)]] = DIVERGED
+                for index, point in stable.items():
+                    near = (x[0] - point.alpha) ** 2 + (x[1] - point.beta) ** 2 < _ARRIVED**2
+                    fates[moving[near]] = index
+                undecided = fates[moving] == UNSETTLED
+                x, moving = x[:, undecided], moving[undecided]
+                if not moving.size:
+                    break
+        return fates.reshape(alpha.shape)
+
+    def _cubic(self, alpha: Any, beta: Any) -> tuple[Any, Any]:
+        s4, s3w, s2w2, sw3, w4 = self.quartic
+        a2, b2 = alpha * alpha, beta * beta
+        return (
+            alpha * (s4 * a2 + 3 * s2w2 * b2) + beta * (3 * s3w * a2 + sw3 * b2),
+            alpha * (s3w * a2 + 3 * sw3 * b2) + beta * (3 * s2w2 * a2 + w4 * b2),
+        )
+
+    def _linear(self, alpha: Any, beta: Any) -> tuple[Any, Any]:
+        ys2, ysw, yw2 = self.quadratic
+        return ys2 * alpha + ysw * beta, ysw * alpha + yw2 * beta
+
+    def _forms(self, alpha: Any, beta: Any) -> tuple[Any, Any]:
+        """mean (aᵀx)⁴ and mean y(aᵀx)²."""
+        cubic, linear = self._cubic(alpha, beta), self._linear(alpha, beta)
+        return alpha * cubic[0] + beta * cubic[1], alpha * linear[0] + beta * linear[1]
+
+    def _cross(self, alpha: Any, beta: Any) -> Any:
+        cubic, linear = self._cubic(alpha, beta), self._linear(alpha, beta)
+        return cubic[0] * linear[1] - cubic[1] * linear[0]
+
+    def _critical_directions(self) -> list[tuple[float, float]]:
+        # Search along a line parallel to the least critical direction, so no root is at infinity.
+        angles = np.linspace(0, math.pi, 12, endpoint=False)
+        crosses = np.abs(self._cross(np.cos(angles), np.sin(angles)))
+        if crosses.max() <= 1e-13 * max(self.quartic) * max(self.quadratic):
+            raise ValueError(
+                "The critical points form whole curves: the samples need two different directions."
+            )
+        cos, sin = math.cos(angle := angles[crosses.argmax()]), math.sin(angle)
+        roots = self._cross(Polynomial([-sin, cos]), Polynomial([cos, sin])).roots()
+        turns = angle + np.arctan2(1, roots[roots.imag == 0].real)
+        return [(math.cos(turn), math.sin(turn)) for turn in turns]
+
+    def _level(self, alpha: float, beta: float) -> float:
+        """The relative loss, rounded so that equally deep minima tie."""
+        return round(float(self.loss(alpha, beta)) / self.constant, 11)
+
+    def _classify(self, alpha: float, beta: float, lowest_level: float) -> CriticalPoint:
+        low, high = np.linalg.eigvalsh(self.hessian(alpha, beta)).tolist()
+        minimum: Any = "global" if self._level(alpha, beta) <= lowest_level else "local"
+        kind: Any = f"{minimum} minimum" if low > 0 else "saddle" if high > 0 else "maximum"
+        return CriticalPoint(alpha, beta, kind, float(self.loss(alpha, beta)), (low, high))
+
+
+def _advance(update: Array, x: Array, steps: int) -> Array:
+    monomials = np.empty((6, x.shape[1]))
+    for _ in range(steps):
+        monomials[:2] = x
+        squares = x * x
+        np.multiply(squares[0], x, out=monomials[2:4])
+        np.multiply(squares[1], x, out=monomials[4:])
+        x = update @ monomials
+    return x

@@ -1,0 +1,114 @@
+"""What the proof controls at each iterate. Every f(problem, x) here fits `solve`'s `record`.
+
+Results with several parts are named tuples, so that `run.history` stacks them as columns.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from prviz.base.arguments import Array
+from prviz.base.randomness import stream
+from prviz.core.geometry import norm
+from prviz.core.problem import Problem
+from prviz.theory.signal import signal_of
+
+_LANCZOS_TOLERANCE = 1e-4  # on both eigenpairs' residuals, relative to the Hessian's norm
+_LANCZOS_CHECK_EVERY = 6
+
+
+class FluctuationTerms(NamedTuple):
+    """I₁ to I₄ of equation [27], in units where ‖x♮‖ = 1."""
+
+    i1: float
+    i2: float
+    i3: float
+    i4: float
+
+    @property
+    def r1(self) -> float:
+        """The fluctuation along x♮. The paper prints this sum with the opposite sign."""
+        return -self.i1 - self.i2 + self.i3 + self.i4
+
+
+def fluctuation_terms(problem: Problem, x: ArrayLike) -> FluctuationTerms:
+    """Split r₁(x) for noiseless data. With sᵢ = aᵢᵀx♮ and wᵢ = aᵢᵀx⊥:
+
+    I₁ = (1 − α²)α(mean s⁴ − 3), I₂ = (1 − 3α²) mean s³w, I₃ = 3α(mean s²w² − β²), I₄ = mean sw³.
+    """
+    alpha, beta, s, w = _split(problem, x, "The split into I₁ to I₄")
+    squares, products, m = s * s, s * w, problem.m
+    return FluctuationTerms(
+        float((1 - alpha**2) * alpha * (squares @ squares / m - 3)),
+        float((1 - 3 * alpha**2) * (squares @ products) / m),
+        float(3 * alpha * (products @ products / m - beta**2)),
+        float(products @ (w * w) / m),
+    )
+
+
+def incoherence(problem: Problem, x: ArrayLike) -> float:
+    """maxₗ |aₗᵀx|/‖x‖ [49b], for entries of unit variance; NaN at x = 0.
+
+    The proof keeps it of order √log m. An x independent of the samples gives about √(2 log m),
+    and x = aₗ gives √n.
+    """
+    x = problem.as_unknown("x", x)
+    scale = norm(x) * math.sqrt(problem.gain)
+    return float(np.abs(problem.forward(x)).max() / scale) if scale else math.nan
+
+
+def orthogonal_incoherence(problem: Problem, x: ArrayLike) -> float:
+    """maxₗ |aₗᵀx⊥|/‖x⊥‖ [50]. It is NaN once x⊥ is so small that rounding would decide it."""
+    alpha, beta, _, w = _split(problem, x, "The orthogonal incoherence")
+    if beta <= 1e-8 * abs(alpha):
+        return math.nan
+    return float(np.abs(w).max() / (beta * math.sqrt(problem.gain)))
+
+
+class Curvature(NamedTuple):
+    """The Hessian's extreme eigenvalues, and |⟨v, x♮⟩|/‖x♮‖ for the lowest one's eigenvector."""
+
+    lowest: float
+    highest: float
+    overlap: float
+
+
+def curvature(problem: Problem, x: ArrayLike) -> Curvature:
+    """Examine ∇²f(x) = Aᵀ diag(3(Ax)² − y) A / m [55] without forming it.
+
+    One Lanczos iteration finds both ends of the spectrum, at the cost of some tens of gradients.
+    """
+    direction = signal_of(problem, "The curvature").direction
+    weights = (3 * problem.forward(problem.as_unknown("x", x)) ** 2 - problem.y) / problem.m
+    if not np.isfinite(weights).all():
+        return Curvature(math.nan, math.nan, math.nan)
+    guess = stream(0, "curvature").standard_normal(problem.n)
+    basis = guess[None] / norm(guess)
+    diagonal, couplings = [], []
+    while True:
+        image = problem.A.T @ (weights * (problem.A @ basis[-1]))
+        diagonal.append(basis[-1] @ image)
+        size = norm(image)
+        for _ in range(2):
+            image -= (basis @ image) @ basis
+        coupling = norm(image)
+        exhausted = len(basis) == problem.n or coupling <= 1e-12 * size
+        if exhausted or len(basis) % _LANCZOS_CHECK_EVERY == 0:
+            values, vectors = np.linalg.eigh(np.diag(diagonal) + np.diag(couplings, -1))
+            residual = coupling * np.abs(vectors[-1, [0, -1]]).max()
+            if exhausted or residual <= _LANCZOS_TOLERANCE * np.abs(values).max():
+                overlap = abs(vectors[:, 0] @ (basis @ direction))
+                return Curvature(float(values[0]), float(values[-1]), float(overlap))
+        couplings.append(coupling)
+        basis = np.vstack([basis, image / coupling])
+
+
+def _split(problem: Problem, x: ArrayLike, needed_by: str) -> tuple[float, float, Array, Array]:
+    """α, β, Ax♮ and Ax⊥, all over ‖x♮‖."""
+    direction, length, s = signal_of(problem, needed_by)
+    x = problem.as_unknown("x", x)
+    along = direction @ x
+    w = (problem.forward(x) - along * s) / length
+    return along / length, norm(x - along * direction) / length, s, w
