@@ -1,0 +1,26 @@
+"""Handwritten 3s, 4s, 5s and 9s, split into two views. digits.txt gives the licence."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from prviz.base.arguments import Array
+
+CREDIT = (
+    "E. Alpaydin and C. Kaynak, Optical Recognition of Handwritten Digits, "
+    "UCI Machine Learning Repository (CC BY 4.0)"
+)
+
+
+def digit_halves() -> tuple[Array, Array]:
+    """The left and right halves of 726 pictures of 8 × 8 pixels: two (726, 32) arrays in [0, 1]."""
+    with np.load(Path(__file__).with_name("digits.npz")) as data:
+        images = data["images"] / 16
+    return images[:, :, :4].reshape(-1, 32), images[:, :, 4:].reshape(-1, 32)
+
+
+def join_halves(u: ArrayLike, v: ArrayLike) -> Array:
+    """Put a left and a right half, each of shape (..., 32), side by side as (..., 8, 8)."""
+    halves = [np.reshape(half, (*np.shape(half)[:-1], 8, 4)) for half in (u, v)]
+    return np.concatenate(halves, axis=-1)

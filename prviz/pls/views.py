@@ -1,0 +1,101 @@
+"""Checks of the two views X and Y, whose rows are samples and in which NaN means missing."""
+
+from typing import Any
+
+import numpy as np
+
+from prviz.base.arguments import Array
+
+_TIE = 1e-9  # singular values closer than this, relative to the largest, count as equal
+
+
+def as_real(name: str, values: Any) -> Array:
+    """Return `values` in float64. Masked entries and pandas' NA become NaN."""
+    if hasattr(values, "toarray"):
+        raise ValueError(f"{name} is sparse, and centring fills it in. Pass {name}.toarray().")
+    try:
+        if np.iscomplexobj(values):
+            raise TypeError("it is complex")
+        if hasattr(values, "iloc"):
+            return values.astype(float).to_numpy()
+        if isinstance(values, np.ma.MaskedArray):
+            return np.ma.filled(values.astype(float), np.nan)
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be an array of real numbers: {error}.") from None
+
+
+def as_views(X: Any, Y: Any) -> tuple[Array, Array]:
+    """Return (n, p) and (n, q) arrays. A vector is one column."""
+    X, Y = _as_view("X", X), _as_view("Y", Y)
+    if len(X) != len(Y):
+        hint = " If samples are columns, pass X.T and Y.T." if X.shape[1] == Y.shape[1] > 1 else ""
+        raise ValueError(
+            f"X has {len(X):,} rows and Y has {len(Y):,}, but each row of X must pair with one "
+            f"of Y.{hint}"
+        )
+    return X, Y
+
+
+def _as_view(name: str, values: Any) -> Array:
+    view = as_real(name, values)
+    if view.ndim == 1:
+        view = view[:, None]
+    if view.ndim != 2 or view.shape[1] == 0:
+        raise ValueError(f"{name} must have one row per sample, but has shape {view.shape}.")
+    if np.isinf(view).any():
+        row, column = np.argwhere(np.isinf(view))[0]
+        raise ValueError(f"{name}[{row}, {column}] is infinite. Mark missing entries with NaN.")
+    return view
+
+
+def first_seen(view: Array) -> Array:
+    """Each column's first entry that is not missing; NaN if it has none."""
+    return view[np.isnan(view).argmin(axis=0), np.arange(view.shape[1])]
+
+
+def centred(view: Array) -> tuple[Array, Array]:
+    """Return the view less its column means, with zeros where it is missing, and the means."""
+    origin = first_seen(view)
+    shifted = view - origin  # so that a constant column becomes exactly zero
+    missing = np.isnan(shifted)
+    shifted[missing] = 0
+    mean = shifted.sum(axis=0) / np.maximum(len(view) - missing.sum(axis=0), 1)
+    shifted -= mean
+    shifted[missing] = 0
+    return shifted, origin + mean
+
+
+def unbiased(view: Array) -> Array:
+    """The centred view, each column divided by the fraction of it that was seen."""
+    seen = np.maximum((~np.isnan(view)).sum(axis=0), 1)
+    return centred(view)[0] * (len(view) / seen)
+
+
+def require_samples(count: int) -> None:
+    if count < 2:
+        raise ValueError(f"A covariance needs at least 2 samples, and there are {count}.")
+
+
+def require_variation(name: str, varies: object) -> None:
+    if not varies:
+        raise ValueError(f"{name} is constant or missing in every column, so it has no direction.")
+
+
+def require_gap(singular_values: Array, rank: int) -> None:
+    """Refuse a cross-covariance whose leading `rank` directions are not unique."""
+    values = np.append(singular_values, 0)
+    if not values[rank - 1] - values[rank] > _TIE * values[0]:
+        raise ValueError(
+            f"There is no spectral gap: singular values {rank} and {rank + 1} of the "
+            f"cross-covariance are both {values[rank - 1]:.3g}, so the answer is not unique."
+        )
+
+
+def oriented(U: Array, V: Array, pairs: int) -> tuple[Array, Array]:
+    """Flip the first `pairs` singular pairs so that each u's largest entry is positive."""
+    U, V = U.copy(), V.copy()
+    signs = np.sign(U[np.abs(U[:, :pairs]).argmax(axis=0), np.arange(pairs)])
+    U[:, :pairs] *= signs
+    V[:, :pairs] *= signs
+    return U, V
