@@ -42,7 +42,9 @@ DESIGNS: dict[str, Sampler] = {
 
 def fastest_gaussian(n: int, m: int) -> str:
     """The Gaussian design, stored or lazy, on which one run of a few hundred steps is faster."""
-    return "gaussian-lazy" if min(n, m) >= 300 else "gaussian"
+    # Fitted to timings: a lazy run costs as much as a stored matrix of some 60 columns, plus a
+    # fixed overhead. At m = 10n the two cross near n = 240.
+    return "gaussian-lazy" if max(n - 60, 0) * max(m - 500, 0) >= 3.5e5 else "gaussian"
 
 
 def _require_room(m: int, n: int, bytes_per_entry: int) -> None:

@@ -105,7 +105,7 @@ class LazyGaussian:
         if not right.is_complete:
             lengths = np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)
             _, sizes, directions = np.linalg.svd(right.outside(rows / lengths), full_matrices=False)
-            if count := np.count_nonzero(sizes > _NEGLIGIBLE):
+            if count := int(np.count_nonzero(sizes > _NEGLIGIBLE)):
                 self._require_room(count)
                 directions = np.linalg.qr(right.outside(directions[:count]).T)[0].T
                 noise = self._rng.standard_normal((count, self.shape[0]))

@@ -86,7 +86,8 @@ def curvature(problem: Problem, x: ArrayLike) -> Curvature:
         return Curvature(math.nan, math.nan, math.nan)
     guess = stream(0, "curvature").standard_normal(problem.n)
     basis = guess[None] / norm(guess)
-    diagonal, couplings = [], []
+    diagonal: list[float] = []
+    couplings: list[float] = []
     while True:
         image = problem.A.T @ (weights * (problem.A @ basis[-1]))
         diagonal.append(basis[-1] @ image)
