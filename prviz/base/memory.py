@@ -12,16 +12,14 @@ class TooLargeError(MemoryError, ValueError):
 def require_memory(size: float, what: str, alternative: str, held: float = 0) -> None:
     """Refuse a job of `size` bytes that exceeds the budget; `held` of them are allocated already.
 
-    The budget is ``PRVIZ_MEMORY_GB`` if that is set, and otherwise 80% of the free memory.
+    The budget is 80% of the free memory, or ``PRVIZ_MEMORY_GB`` if that is lower.
     """
     if size <= _ALWAYS_FITS:
         return
-    if limit := os.environ.get("PRVIZ_MEMORY_GB"):
-        budget = float(limit) * 1e9
-    else:
-        import psutil
+    import psutil
 
-        budget = 0.8 * psutil.virtual_memory().available + held
+    limit = 1e9 * float(os.environ.get("PRVIZ_MEMORY_GB", "inf"))
+    budget = min(limit, 0.8 * psutil.virtual_memory().available + held)
     if size > budget:
         raise TooLargeError(
             f"{what} would need {size / 1e9:,.2f} GB, and the budget is {budget / 1e9:,.2f} GB. "

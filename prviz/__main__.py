@@ -1,0 +1,3 @@
+from prviz.app.command import main
+
+main()

@@ -1,0 +1,95 @@
+"""Who gets a kernel, and how much it may take."""
+
+import contextlib
+import re
+import secrets
+from typing import Any
+
+import psutil
+from voila.tornado.handler import TornadoVoilaHandler
+
+_PAGES_PER_BROWSER = 6
+_KERNEL_ID = re.compile(r'"kernelId": "([\w-]+)"')
+_NOTICE = """<!doctype html><meta charset="utf-8"><title>prviz</title>
+<meta name="viewport" content="width=device-width">
+<body style="font: 20px system-ui, sans-serif; max-width: 32em; margin: 20vh auto; padding: 1em">
+<h1>{}</h1><p>{}</p>"""
+
+
+class Seat:
+    """One open page. It has no kernel while that is starting."""
+
+    def __init__(self, browser: str) -> None:
+        self.browser = browser
+        self.kernel: str | None = None
+
+
+class Admission:
+    """Caps the open pages, in all and for each browser, and the memory of their kernels."""
+
+    def __init__(self, most_pages: int, most_bytes: float | None) -> None:
+        self._most_pages, self._most_bytes = most_pages, most_bytes
+        self.seats: list[Seat] = []
+
+    async def admit(self, browser: str, kernels: Any) -> Seat | None:
+        self.seats = [seat for seat in self.seats if seat.kernel is None or seat.kernel in kernels]
+        own = [seat for seat in self.seats if seat.browser == browser]
+        abandoned = None
+        if len(own) >= _PAGES_PER_BROWSER or len(self.seats) >= self._most_pages:
+            # Impatient reloads leave kernels that no page ever connects to; reuse such a seat.
+            unused = (
+                s for s in own if s.kernel and not kernels.kernel_model(s.kernel)["connections"]
+            )
+            if not (abandoned := next(unused, None)):
+                return None
+            self.seats.remove(abandoned)
+        self.seats.append(seat := Seat(browser))
+        if abandoned:
+            await kernels.shutdown_kernel(abandoned.kernel, now=True)
+        return seat
+
+    async def patrol(self, kernels: Any) -> None:
+        """End any kernel that has outgrown its share. Its page then says so, and can reload."""
+        for kernel in kernels.list_kernel_ids() if self._most_bytes else ():
+            with contextlib.suppress(psutil.Error, KeyError):  # it may be ending by itself
+                pid = getattr(kernels.get_kernel(kernel).provisioner, "pid", None)
+                if pid and psutil.Process(pid).memory_info().rss > self._most_bytes:
+                    await kernels.shutdown_kernel(kernel, now=True)
+
+
+class PageHandler(TornadoVoilaHandler):
+    """Renders one notebook for a viewer who has the token and finds a free seat."""
+
+    def initialize(self, admission: Admission, **options: Any) -> None:
+        super().initialize(**options)
+        self._admission = admission
+
+    async def get(self, path: str | None = None) -> None:
+        if not self.current_user:
+            self._decline(403, "This link needs its token", "Ask your lecturer for the full link.")
+            return
+        browser = self.get_cookie("prviz-browser") or secrets.token_hex(8)
+        self.set_cookie("prviz-browser", browser, httponly=True)
+        seat = await self._admission.admit(browser, self.kernel_manager)
+        if not seat:
+            advice = "Close any prviz tabs that you have open, or share a screen, and try again."
+            self.set_header("Retry-After", "30")
+            self._decline(503, "Sorry, every seat is taken", advice)
+            return
+        kernel = None
+        try:
+            async for text in self.get_generator():
+                if found := _KERNEL_ID.search(text):
+                    kernel = found[1]
+                self.write(text)
+                self.flush()
+        finally:
+            seat.kernel = kernel or "none started"
+
+    def should_use_rendered_notebook(self, notebook_data: dict, pool_size: int, *_: object) -> bool:
+        """One page serves every theme, so a ready kernel suits any address."""
+        return bool(pool_size and notebook_data)
+
+    def _decline(self, status: int, heading: str, advice: str) -> None:
+        self.set_status(status)
+        self.finish(_NOTICE.format(heading, advice))

@@ -1,0 +1,155 @@
+"""Voila, set up to serve the dashboard and the lessons, and nothing else."""
+
+import asyncio
+import errno
+import ipaddress
+import logging
+import os
+import re
+import secrets
+import signal
+import socket
+import threading
+import webbrowser
+from typing import Any
+from urllib.parse import urlencode
+
+import psutil
+from tornado.httpserver import HTTPServer
+from tornado.ioloop import IOLoop, PeriodicCallback
+from tornado.netutil import bind_sockets
+from traitlets.config import Config
+from voila.app import Voila
+from voila.tornado.handler import TornadoVoilaHandler
+
+from prviz.app.admission import Admission, PageHandler
+from prviz.base.arguments import whole_number
+from prviz.base.lessons import NOTEBOOKS, lessons
+
+_DASHBOARD = "dashboard.ipynb"
+_USUAL_PORTS = range(8866, 8916)
+_CLASS_MEMORY_GB = 1.0  # what one viewer's arrays may take; a kernel at twice that is ended
+_EXTENSIONS = [
+    "@jupyter-widgets/jupyterlab-manager",
+    "@voila-dashboards/widgets-manager8",
+    "anywidget",
+    "jupyterlab-plotly",
+]
+
+
+def serve(host: str, port: int | None, token: str | None, max_pages: int, browser: bool) -> None:
+    """Serve until Ctrl-C. A `token` of None means none on loopback, and a random one elsewhere."""
+    max_pages = whole_number("--max-pages", max_pages)
+    sockets = _bind(host, port)
+    private = all(ipaddress.ip_address(s.getsockname()[0]).is_loopback for s in sockets)
+    if token is None:
+        token = "" if private else secrets.token_urlsafe(12)
+    shared = bool(token) or not private
+    if shared:
+        os.environ.setdefault("PRVIZ_MEMORY_GB", str(_CLASS_MEMORY_GB))
+        os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+    for library in ("OPENBLAS_NUM", "MKL_NUM", "OMP_NUM", "VECLIB_MAXIMUM"):
+        # Idle BLAS threads spin, and would take the cores that browsers and other viewers need.
+        os.environ[f"{library}_THREADS"] = "1"
+
+    asyncio.set_event_loop(asyncio.SelectorEventLoop())  # ZeroMQ needs this kind on Windows
+    server = _Server(config=_configuration(token, private))
+    server.sockets, server.links = sockets, _links(sockets[0], token)
+    server.port, server.open_browser = sockets[0].getsockname()[1], browser
+    memory = 2e9 * float(os.environ["PRVIZ_MEMORY_GB"]) if shared else None
+    server.admission = Admission(max_pages, memory)
+    server.initialize([])
+    server.start()
+
+
+class _Server(Voila):
+    sockets: list[socket.socket]
+    links: list[str]
+    admission: Admission
+
+    def init_handlers(self) -> list:
+        """Voila's own routes, with ours in place of its notebook and file routes."""
+        routes = super().init_handlers()
+        options = next(route[2] for route in routes if route[1] is TornadoVoilaHandler)
+        options = options | {"admission": self.admission}
+        pages = {"/": _DASHBOARD} | {f"/{file.name}": file.name for file in lessons()}
+        return [
+            *(r for r in routes if r[1] is not TornadoVoilaHandler and "/files/" not in r[0]),
+            *(
+                (re.escape(url), PageHandler, options | {"notebook_path": f})
+                for url, f in pages.items()
+            ),
+        ]
+
+    def listen(self) -> None:
+        loop = IOLoop.current()
+        HTTPServer(self.app, max_body_size=100_000).add_sockets(self.sockets)
+        PeriodicCallback(lambda: self.admission.patrol(self.kernel_manager), 1000).start()
+
+        def stop(*_: object) -> None:
+            loop.asyncio_loop.call_soon_threadsafe(loop.stop)  # type: ignore[attr-defined]
+
+        for name in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(name, stop)
+        print("prviz is at", "\n         or ".join(self.links), "\nPress Ctrl-C to stop.")
+        if self.open_browser:
+            threading.Thread(target=webbrowser.open, args=self.links[:1], daemon=True).start()
+        try:
+            loop.start()
+        finally:
+            loop.run_sync(lambda: self.kernel_manager.shutdown_all(now=True))
+            self.stop()
+
+
+def _configuration(token: str, private: bool) -> Config:
+    config = Config()
+    config.Voila.update(
+        notebook_path=str(NOTEBOOKS / _DASHBOARD),
+        config_file_paths=[],  # a stray voila.py in the working directory must not run
+        log_level=logging.ERROR,
+        token=token,
+        # On loopback, refusing other Host names keeps a web page from reaching in through DNS.
+        tornado_settings={"allow_remote_access": not private, "ws_ping_timeout": 30_000},
+    )
+    config.VoilaConfiguration.update(
+        template="prviz",
+        allow_template_override="NO",
+        allow_theme_override="NO",  # the template switches theme in the page
+        strip_sources=False,
+        preheat_kernel=True,
+        extension_allowlist=_EXTENSIONS,
+        page_config_hook=_page_config,
+    )
+    # A tab that closes without saying so loses its kernel after this long.
+    config.MappingKernelManager.update(cull_idle_timeout=90, cull_interval=10)
+    config.MappingKernelManager.transport_encryption = "auto"
+    return config
+
+
+def _page_config(page: dict[str, Any], notebook_path: str, **_: Any) -> dict[str, Any]:
+    """Only lessons show static figures, so the dashboard need not load their 5 MB renderer."""
+    if notebook_path == _DASHBOARD:
+        extensions = page["federated_extensions"]
+        page["federated_extensions"] = [e for e in extensions if e["name"] != "jupyterlab-plotly"]
+    return page
+
+
+def _bind(host: str, port: int | None) -> list[socket.socket]:
+    ports = _USUAL_PORTS if port is None else [whole_number("--port", port, 0, 65535)]
+    for candidate in ports:
+        try:
+            return bind_sockets(candidate, host)
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise OSError(f"cannot listen on {host}, port {candidate}: {error}") from None
+    raise OSError(f"port {candidate} is in use. Choose another with --port.")
+
+
+def _links(listener: socket.socket, token: str) -> list[str]:
+    address, port = listener.getsockname()[:2]
+    addresses = [address]
+    if ipaddress.ip_address(address).is_unspecified:
+        cards = [entry for entries in psutil.net_if_addrs().values() for entry in entries]
+        addresses = [card.address for card in cards if card.family == listener.family]
+    query = f"?{urlencode({'token': token})}" if token else ""
+    return [f"http://{f'[{a}]' if ':' in a else a}:{port}/{query}" for a in addresses]

@@ -1,0 +1,70 @@
+"""The controls, data and vocabulary that the phase-retrieval explorers share."""
+
+from functools import lru_cache
+from typing import Annotated
+
+from prviz.base.memory import TooLargeError
+from prviz.core.problem import Problem
+from prviz.figures.controls import SeedBox, Slider, decades, evenly
+from prviz.figures.view import Params
+
+MOST_SAMPLES = 200_000
+_MOST_STORED = 40_000_000  # entries of A; drawing more would hold up the controls
+_STEP_SIZES = [0.001, 0.002, 0.005, *evenly(0.01, 0.5, 0.01), 0.6, 0.8, 1.0, 2.0, 5.0]
+
+Unknowns = Annotated[int, Slider("n", "unknowns", decades(2, 10_000))]
+Samples = Annotated[int, Slider("m", "samples", decades(1, MOST_SAMPLES))]
+StepSize = Annotated[float, Slider("η", "step size", _STEP_SIZES)]
+Steps = Annotated[int, Slider("", "steps at most", decades(10, 5000))]
+Seed = Annotated[int, SeedBox()]
+
+SYMBOLS = {
+    "x♮": "the true signal, a unit vector with n entries; −x♮ gives the same data",
+    "aᵢ, yᵢ": "the m sampling vectors, and their measurements yᵢ = (aᵢᵀx♮)²",
+    "xᵗ": "the iterate after t steps of xᵗ⁺¹ = xᵗ − η∇f(xᵗ), where f = Σ((aᵢᵀx)² − yᵢ)²/4m",
+    "α": "the signal part of the iterate, ⟨xᵗ, x♮⟩",
+    "β": "the length of the rest, ‖xᵗ − αx♮‖",
+    "population": "the limit of infinitely many Gaussian samples, with loss F",
+    "error": "the distance from xᵗ to the nearer of ±x♮",
+    "residual": "the misfit ‖(Axᵗ)² − y‖/‖y‖",
+    "Tᵧ": "the end of Stage 1: the first step with |α| within γ/2 of 1 and β ≤ γ/2; γ = 0.5",
+    "seed": "fixes the random draw. Runs vary: press New draw to see how much",
+}
+
+
+def keep_sampling_ratio(params: Params, changes: Params) -> Params:
+    """When n moves, m follows."""
+    if "n" not in changes:
+        return {}
+    return {"m": min(max(round(params["m"] * changes["n"] / params["n"]), 1), MOST_SAMPLES)}
+
+
+def sampled_problem(n: int, m: int, design: str, seed: int, noise: float = 0.0) -> Problem:
+    """The data for a view: the same stored matrix while it is small, and otherwise a lazy one.
+
+    A lazy matrix depends on what it is asked, so each run gets a new one. Were it shared, a
+    picture would depend on earlier slider moves.
+    """
+    if design == "gaussian" and (n > 1000 or m * n > _MOST_STORED):
+        _stored_problem.cache_clear()
+        return Problem.synthetic(n, m, "gaussian-lazy", noise=noise, seed=seed)
+    if m * n > _MOST_STORED:
+        raise TooLargeError(
+            f"This design stores its matrix, which limits m × n to {_MOST_STORED:,} here, "
+            f"not {m * n:,}. Lower n or m, or choose the Gaussian design."
+        )
+    return _stored_problem(n, m, design, seed, noise)
+
+
+def caveat(problem: Problem) -> str:
+    """What a reader should know before comparing a run on `problem` with the theory."""
+    if problem.design == "gaussian-lazy":
+        return " At this size A is not stored, so each run draws its own."
+    if problem.design != "gaussian":
+        return " The population curves are for Gaussian samples, not these."
+    return ""
+
+
+@lru_cache(maxsize=1)
+def _stored_problem(n: int, m: int, design: str, seed: int, noise: float) -> Problem:
+    return Problem.synthetic(n, m, design, noise=noise, seed=seed)

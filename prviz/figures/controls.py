@@ -1,0 +1,135 @@
+"""The kinds of parameter that a view can declare, as ``Annotated[type, control]``.
+
+A control knows its label, what it accepts, and how its value reads as text in a link.
+"""
+
+import contextlib
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from prviz.base.arguments import one_of, real_number, whole_number
+
+
+@dataclass(frozen=True)
+class Control:
+    """`symbol` is the short name, such as "η"; `meaning` explains it, such as "step size"."""
+
+    symbol: str
+    meaning: str
+
+    @property
+    def label(self) -> str:
+        return f"{self.symbol} {self.meaning}".strip()
+
+    def check(self, name: str, value: Any) -> Any:
+        """Return `value` in its canonical form, or raise a ValueError that names the parameter."""
+        return value
+
+    def parse(self, text: str) -> Any:
+        """The value that `text` stands for, still to be checked."""
+        return text
+
+    def format(self, value: Any) -> str:
+        return str(value)
+
+    def describe(self, value: Any) -> str:
+        return f"{self.symbol or self.meaning} = {self.format(value)}"
+
+
+@dataclass(frozen=True)
+class Slider(Control):
+    """A number between the first and the last stop; whole if the stops are ints."""
+
+    stops: Sequence[float]
+
+    def check(self, name: str, value: Any) -> float:
+        least, most = self.stops[0], self.stops[-1]
+        if isinstance(least, int) and isinstance(most, int):
+            return whole_number(name, value, least, most)
+        return real_number(name, value, least, most)
+
+    def parse(self, text: str) -> Any:
+        for number in (int, float):
+            with contextlib.suppress(ValueError):
+                return number(text.replace("−", "-"))
+        return text
+
+    def format(self, value: Any) -> str:
+        return repr(value).removesuffix(".0")
+
+
+@dataclass(frozen=True)
+class SeedBox(Slider):
+    """The seed, with a "New draw" button."""
+
+    symbol: str = ""
+    meaning: str = "seed"
+    stops: Sequence[float] = (0, 2**32 - 1)
+
+
+@dataclass(frozen=True)
+class Choice(Control):
+    """One of several names. `options` maps each to its label."""
+
+    options: Mapping[str, str]
+
+    def check(self, name: str, value: Any) -> Any:
+        return one_of(name, value, self.options)
+
+
+@dataclass(frozen=True)
+class Several(Control):
+    """Any of several names, as a tuple. From Python, functions may stand among them."""
+
+    options: Mapping[str, str]
+
+    def check(self, name: str, value: Any) -> tuple:
+        items = value if isinstance(value, list | tuple) else [value]
+        return tuple(item if callable(item) else one_of(name, item, self.options) for item in items)
+
+    def parse(self, text: str) -> Any:
+        return text.split(",") if text else []
+
+    def format(self, value: Any) -> str:
+        return ",".join(item for item in value if isinstance(item, str))
+
+
+@dataclass(frozen=True)
+class Switch(Control):
+    def check(self, name: str, value: Any) -> bool:
+        if not isinstance(value, bool):
+            raise ValueError(f"{name} must be True or False (1 or 0 in a link), not {value!r:.40}.")
+        return value
+
+    def parse(self, text: str) -> Any:
+        return {"1": True, "true": True, "0": False, "false": False}.get(text.lower(), text)
+
+    def format(self, value: Any) -> str:
+        return str(int(value))
+
+
+@dataclass(frozen=True)
+class Upload(Control):
+    """A picture: the bytes of a file from the page, or from Python a path or an array.
+
+    Links never carry it, so a link cannot name a file on the server.
+    """
+
+    most_bytes: int = 25_000_000
+
+
+def evenly(least: float, most: float, step: float) -> list[float]:
+    """Slider stops at a constant distance."""
+    return [round(least + i * step, 10) for i in range(round((most - least) / step) + 1)]
+
+
+def decades(least: float, most: float) -> list[float]:
+    """Slider stops at round numbers, about ten to a decade; ints if both ends are."""
+    powers = range(math.floor(math.log10(least)), math.ceil(math.log10(most)) + 1)
+    stops = [float(f"{m}e{p}") for p in powers for m in (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)]
+    stops = [stop for stop in stops if least <= stop <= most]
+    if isinstance(least, int) and isinstance(most, int):
+        return [int(stop) for stop in stops if stop.is_integer()]
+    return stops

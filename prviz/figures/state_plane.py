@@ -1,0 +1,66 @@
+"""The (|α|, β) plane: the population's flow and fixed points, as a backdrop for paths."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from prviz import theory
+from prviz.base.arguments import Array
+from prviz.figures import marks, theme
+from prviz.figures.frame import Axis, Panel
+from prviz.figures.marks import Trace
+
+
+def plane_panel(key: str, title: str, traces: Sequence[Trace], note: str = "") -> Panel:
+    """Draw `traces` over the flow. The axes widen, in coarse steps, to hold the first point."""
+    starts = [(t["x"][0], t["y"][0]) for t in traces if t["name"] and len(t["x"])]
+    right, top = (1.3 if size < 1.27 else 2.1 for size in np.max([(0, 0), *starts], axis=0))
+    x, y = Axis("|α|, signal part", -0.05, right), Axis("β, the rest", -0.08, top)
+    return Panel(key, title, x, y, [*_flow(), *_fixed_points(), *traces], note)
+
+
+def path(
+    alpha: Array, beta: Array, name: str, colour: str = theme.RUN, dash: str = "solid"
+) -> list[Trace]:
+    """A path with its direction arrows. A solid one is kept when pinned."""
+    size = np.abs(alpha)
+    return [
+        marks.line(size, beta, name, colour, dash=dash, keep=dash == "solid"),
+        marks.direction_arrows(size, beta, colour),
+    ]
+
+
+def chosen_start(x: float, y: float) -> dict[str, float]:
+    """The start that a click in the plane picks."""
+    alpha0, beta0 = np.clip([x, y], 0, 1.5).round(3).tolist()
+    return {"alpha0": alpha0, "beta0": beta0}
+
+
+@cache
+def _flow() -> list[Trace]:
+    from_afar = [(2.4 * np.cos(a), 2.4 * np.sin(a)) for a in (0.1, 0.25, 0.45, 0.7, 0.95, 1.2, 1.4)]
+    from_zero = [(alpha, 0.02) for alpha in (2e-7, 3e-6, 2e-5, 1e-4, 8e-4)]
+    lines, heads = [], []
+    for start in [*from_afar, (0.13, 2.4), *from_zero]:
+        states = theory.state_evolution(*start, step_size=0.015, steps=600)
+        travelled = np.r_[0, np.cumsum(np.hypot(np.diff(states.alpha), np.diff(states.beta)))]
+        even = np.linspace(0, travelled[-1], 45)
+        x, y = np.interp(even, travelled, states.alpha), np.interp(even, travelled, states.beta)
+        lines.append((x, y))
+        i = 28 if start[1] > 0.1 else 12
+        heads.append((x[i], y[i], x[i] - x[i - 1], y[i] - y[i - 1]))
+    head_x, head_y = marks.arrowheads(*np.transpose(heads), size=0.04)  # type: ignore[misc]
+    x, y = (marks.joined(coordinates) for coordinates in zip(*lines, strict=True))
+    return [marks.line(np.r_[x, head_x], np.r_[y, head_y], colour=theme.FAINT, width=1.2)]
+
+
+@cache
+def _fixed_points() -> list[Trace]:
+    saddle = theory.SADDLE_BETA
+    names = ["maximiser", "saddle", "minimiser"]
+    places = ["top right", "bottom right", "top right"]
+    return [
+        marks.dots([0, 0, 1], [0, saddle, 0], colour=theme.INK, symbol="diamond"),
+        marks.labels([0.015, 0.01, 1.02], [0.01, saddle - 0.03, 0.01], names, places),
+    ]

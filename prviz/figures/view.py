@@ -1,0 +1,148 @@
+"""The declaration of an explorer, from which its controls, links, code and figures derive."""
+
+import importlib
+import inspect
+import pkgutil
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any
+
+from prviz.base.arguments import one_of, whole_number
+from prviz.figures import explorers, theme
+from prviz.figures.controls import Control, Upload
+from prviz.figures.frame import Frame
+from prviz.figures.static import to_figure
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+Params = dict[str, Any]
+MOST_PINS = len(theme.PINS)
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """An explorer: a generator of snapshots, and a pure function that draws one.
+
+    Attributes
+    ----------
+    compute : ``compute(**params)`` yields ever more complete snapshots, a few milliseconds apart.
+        Its annotated signature declares the parameters. One with no control is Python-only.
+    draw : ``draw(snapshot, t)`` returns the frame with the time cursor at t, or at the end if None.
+    order : the place in the dashboard's navigation
+    symbols : what each symbol on the page means
+    presets : the stories that a lecturer tells, as changes to the defaults; "t" sets the cursor
+    couple : ``couple(params, changes)`` returns the further changes that those imply
+    pointers : for a panel's key, ``pointer(params, x, y)`` returns the changes that a click makes
+    offline : the parameter, and its values, that an HTML export precomputes
+    """
+
+    name: str
+    title: str
+    compute: Callable[..., Iterator[Any]]
+    draw: Callable[[Any, int | None], Frame]
+    order: int = 100
+    symbols: Mapping[str, str] = field(default_factory=dict)
+    presets: Mapping[str, Params] = field(default_factory=dict)
+    couple: Callable[[Params, Params], Params] = lambda params, changes: {}
+    pointers: Mapping[str, Callable[[Params, float, float], Params]] = field(default_factory=dict)
+    offline: tuple[str, Sequence[Any]] | None = None
+
+    @cached_property
+    def _parameters(self) -> Mapping[str, inspect.Parameter]:
+        return inspect.signature(self.compute, eval_str=True).parameters
+
+    @cached_property
+    def controls(self) -> dict[str, Control]:
+        return {
+            name: extra
+            for name, parameter in self._parameters.items()
+            for extra in getattr(parameter.annotation, "__metadata__", ())
+            if isinstance(extra, Control)
+        }
+
+    @cached_property
+    def linkable(self) -> dict[str, Control]:
+        """The controls whose values a link can carry."""
+        return {k: control for k, control in self.controls.items() if type(control) is not Upload}
+
+    @property
+    def defaults(self) -> Params:
+        return {name: parameter.default for name, parameter in self._parameters.items()}
+
+    def resolve(self, changes: Mapping[str, Any], base: Params | None = None) -> Params:
+        """Check `changes` and apply them, with what they imply, to `base` or to the defaults."""
+        base = self.defaults if base is None else base
+        checked = self._checked(changes)
+        return base | self._checked(self.couple(base, checked)) | checked
+
+    def resolve_pins(self, pins: Sequence[Mapping[str, Any]], params: Params) -> list[Params]:
+        """Each pin's parameters, given as changes to `params`."""
+        if len(pins) > MOST_PINS or not all(isinstance(pin, Mapping) for pin in pins):
+            raise ValueError(f"pins must be a list of at most {MOST_PINS} dicts of parameters.")
+        return [self.resolve(pin, params) for pin in pins]
+
+    def changes_to(self, params: Params, base: Params | None = None) -> Params:
+        """The changes that `resolve` turns into `params`, leaving out what `base` already has."""
+        base = self.defaults if base is None else base
+        changes = differences(params, base)
+        return changes | differences(params, self.resolve(changes, base))
+
+    def pin_label(self, pin: Params, params: Params) -> str:
+        """What sets a pinned run apart from the current one."""
+        described = [
+            self.linkable[name].describe(value) if name in self.linkable else f"another {name}"
+            for name, value in differences(pin, params).items()
+        ]
+        return ", ".join(described) or "these settings"
+
+    def frame(self, params: Params, t: int | None = None, pins: Sequence[Params] = ()) -> Frame:
+        """Compute to the end, and draw."""
+        frame = self.draw(deque(self.compute(**params), maxlen=1)[0], t)
+        return frame.with_pins([(self.pin_label(pin, params), self.frame(pin)) for pin in pins])
+
+    def figure(
+        self, *, t: int | None = None, pins: Sequence[Mapping[str, Any]] = (), **changes: Any
+    ) -> "go.Figure":
+        """This explorer as a static figure, with the cursor at `t` and `pins` overlaid."""
+        params = self.resolve(changes)
+        return to_figure(self.frame(params, checked_cursor(t), self.resolve_pins(pins, params)))
+
+    def _checked(self, changes: Mapping[str, Any]) -> Params:
+        for name in changes:
+            one_of(f"A parameter of {self.name!r}", name, self._parameters)
+        return {
+            name: self.controls[name].check(name, value) if name in self.controls else value
+            for name, value in changes.items()
+        }
+
+
+def checked_cursor(t: object) -> int | None:
+    return None if t is None else whole_number("t", t, least=0)
+
+
+def differences(params: Params, other: Params) -> Params:
+    """The entries of `params` that `other` lacks. Arrays and problems compare by identity."""
+    plain = (bool, int, float, str, tuple)
+    return {
+        name: value
+        for name, value in params.items()
+        if value is not other[name]
+        and not (
+            isinstance(value, plain) and isinstance(other[name], plain) and value == other[name]
+        )
+    }
+
+
+@cache
+def views() -> dict[str, View]:
+    """Every explorer by name: the `VIEW` of each module in `prviz.figures.explorers`."""
+    modules = pkgutil.iter_modules(explorers.__path__, f"{explorers.__name__}.")
+    found = [importlib.import_module(module.name).VIEW for module in modules]
+    return {view.name: view for view in sorted(found, key=lambda view: view.order)}
+
+
+def find_view(name: str) -> View:
+    return views()[one_of("view", name, views())]

@@ -1,0 +1,240 @@
+"""The one class that makes any view live."""
+
+import html
+import threading
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import ipywidgets as widgets
+
+from prviz.figures.frame import Frame
+from prviz.figures.state import State, read_link
+from prviz.figures.static import to_figure
+from prviz.figures.view import MOST_PINS, Params, View, checked_cursor, find_view
+from prviz.ui.canvas import Canvas
+from prviz.ui.fields import button, close_tree, set_visible, styled
+from prviz.ui.page import Page
+from prviz.ui.reruns import close_on_rerun
+from prviz.ui.runner import Runner
+from prviz.ui.scene import scene_of
+from prviz.ui.sidebar import Sidebar
+from prviz.ui.timeline import Timeline
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+
+def explore(
+    view: str | View = "trajectory",
+    /,
+    *,
+    t: int | None = None,
+    pins: Sequence[Mapping[str, Any]] = (),
+    **params: Any,
+) -> "Explorer":
+    """Open an explorer. Show it by leaving it as a cell's last value.
+
+    Parameters
+    ----------
+    view : str or View
+        A name from ``pv.figures.views()``, or your own view.
+    t : int, optional
+        The time cursor; by default it follows the end of the run.
+    pins : list of dict
+        Runs to compare with, each as changes to `params`.
+    """
+    view = view if isinstance(view, View) else find_view(view)
+    params = view.resolve(params)
+    first = State(view, params, checked_cursor(t), tuple(view.resolve_pins(pins, params)))
+    page = Page(lambda query: explorer.open_link(query))
+    explorer = Explorer(first, first, lambda state: setattr(page, "query", state.to_query()))
+    explorer.children += (page,)
+    close_on_rerun(explorer)
+    return explorer
+
+
+class Explorer(widgets.Box):
+    """Controls, live panels and a time cursor for one view. `state` holds all the user's choices."""
+
+    def __init__(self, state: State, home: State, on_state: Callable[[State], None]) -> None:
+        self.state, self._home, self._on_state = state, home, on_state
+        self._lock = threading.RLock()  # the kernel's thread and the runner's both move widgets
+        self._frame = Frame([])
+        self._notice = ""
+        self._gesture: tuple[set[str], Params] = set(), state.params
+        self._runner = Runner(self._publish, self._fail)
+        self._canvas = Canvas(self._hear)
+        self._timeline = Timeline(lambda t: self._update(t=t))
+        self._sidebar = Sidebar(state.view, self._choose, self._preset, self._update, self.notify)
+        self._sheet_text = widgets.HTML()
+        close = button("Close", "Close this sheet", partial(self._show_sheet, ""))
+        self._sheet = styled(widgets.Box([self._sheet_text, close]), "pv-sheet")
+        self._stop = button("Stop", "Stop computing", lambda: self._runner.stop(self.state))
+        self._reveal = button("Reveal", "Show the next hidden panel", self._reveal_next)
+        self._present = button("Present", "Switch presenter mode", self._toggle_presenter)
+        actions = [
+            self._stop,
+            self._reveal,
+            button("Pin", "Keep this run on screen, to compare", self.pin),
+            button("Reset", "Return to the first settings", self.reset),
+            button("Symbols", "What each symbol means", self._show_symbols),
+            styled(button("Copy as code", "Copy a call that draws this", self._copy), "pv-desk"),
+            styled(button("CSV", "Save the plotted data", self._download), "pv-desk"),
+            self._present,
+        ]
+        bar = widgets.Box([self._timeline.row, styled(widgets.Box(actions), "pv-actions")])
+        super().__init__([self._sidebar.box, self._canvas, styled(bar, "pv-bar"), self._sheet])
+        self.add_class("pv-explorer")
+        self._show_sheet("")
+        set_visible(self._stop, False)
+        self._update()
+
+    def set(self, **changes: Any) -> None:
+        """Change parameters, as the controls do."""
+        with self._lock:
+            self._gesture = {"set from Python"}, self.state.params
+            self._update(params=self.state.view.resolve(changes, self.state.params))
+
+    def pin(self) -> None:
+        """Keep the current run on screen."""
+        if len(self.state.pins) == MOST_PINS:
+            self.notify(f"{MOST_PINS} pins is the most. Remove one first.")
+        else:
+            self._update(pins=(*self.state.pins, self.state.params))
+
+    def reset(self) -> None:
+        """Return to the first settings. Presenter mode stays as it is."""
+        self.restore(replace(self._home, present=self.state.present, controls=self.state.controls))
+
+    def wait(self, timeout: float | None = None) -> Frame:
+        """Block until the computation ends, and return what is on show."""
+        if not self._runner.idle.wait(timeout):
+            raise TimeoutError(f"The explorer is still computing after {timeout} seconds.")
+        return self._frame
+
+    def figure(self) -> "go.Figure":
+        """What is on show, as a static figure."""
+        return to_figure(self.wait())
+
+    def open_link(self, query: str) -> None:
+        """Take on the settings in the part of a link after "?"."""
+        (state, *_), complaints = read_link(query, self.state)
+        if state.view is not self.state.view:
+            state, complaints = self.state, [f"Set aside the link, which is for {state.view.name}."]
+        self.restore(state, complaints)
+
+    def restore(self, state: State, complaints: Sequence[str] = ()) -> None:
+        with self._lock:
+            self.state, self._gesture = state, (set(), state.params)
+            self._update(notice=" ".join(complaints[:5]))
+
+    def notify(self, notice: str) -> None:
+        """Show a notice above the panels, until the next change."""
+        self._notice = notice
+        self._canvas.amend(notice=notice)
+
+    def rest(self) -> None:
+        """Stop computing and release the data, until the next change."""
+        self._timeline.pause()
+        self._runner.close()
+
+    def close(self) -> None:
+        if self.comm is not None and hasattr(self, "_runner"):
+            self._runner.close()
+            close_tree(self)
+        super().close()
+
+    def _update(self, notice: str = "", **fields: Any) -> None:
+        with self._lock:
+            self.state, self._notice = replace(self.state, **fields), notice
+            self._runner.request(self.state)
+
+    def _choose(self, changes: Params) -> None:
+        """Apply a move of the controls."""
+        with self._lock:
+            # A whole drag starts from one base, so that rounding m at each stop cannot drift m/n.
+            moved, base = self._gesture
+            if moved != changes.keys():
+                implied = self._frame.implied
+                base = self.state.params | (dict(implied) if changes.keys() & implied else {})
+                self._gesture = {*changes}, base
+            try:
+                self._update(params=self.state.view.resolve(changes, base))
+            except ValueError as error:
+                self._update(notice=str(error))
+
+    def _preset(self, name: str) -> None:
+        changes = dict(self.state.view.presets[name])
+        t = changes.pop("t", None)
+        self.restore(replace(self.state, params=self.state.view.resolve(changes), t=t))
+
+    def _hear(self, event: dict[str, Any]) -> None:
+        state, key = self.state, str(event.get("key"))
+        match event["type"]:
+            case "point" if key in state.view.pointers:
+                self._choose(state.view.pointers[key](state.params, event["x"], event["y"]))
+            case "zoom":
+                self._update(zoom="" if state.zoom else key)
+            case "hide":
+                self._update(hide=(*state.hide, key), zoom="")
+            case "unpin":
+                self._update(pins=tuple(p for i, p in enumerate(state.pins) if i != event["index"]))
+
+    def _publish(self, state: State, frame: Frame, running: bool) -> None:
+        self._frame = frame
+        self._canvas.show(scene_of(state, frame) | {"notice": self._notice, "running": running})
+        self._settle(state, running)
+
+    def _fail(self, state: State, error: Exception) -> None:
+        notice = str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
+        self._frame = Frame([], notice)
+        self._canvas.amend(notice=notice, message="", failed=True, query=state.to_query())
+        self._settle(state, running=False)
+
+    def _settle(self, state: State, running: bool) -> None:
+        """Bring the widgets up to date. This follows the frame, so that it never delays a paint."""
+        with self._lock:
+            latest, frame = self.state, self._frame
+            self._sidebar.show(latest, frame.implied if latest is state else None)
+            if latest is not state:
+                return
+            self._timeline.show(frame, state.t)
+            set_visible(self._stop, running)
+            set_visible(self._reveal, any(panel.key in state.hide for panel in frame.panels))
+            (self.add_class if state.present else self.remove_class)("pv-presenting")
+            self._present.description = "Leave" if state.present else "Present"
+            self._on_state(state)
+
+    def _toggle_presenter(self) -> None:
+        self._update(present=not self.state.present)
+
+    def _reveal_next(self) -> None:
+        hidden = [panel.key for panel in self._frame.panels if panel.key in self.state.hide]
+        self._update(hide=tuple(hidden[1:]), zoom="")
+
+    def _show_sheet(self, markup: str) -> None:
+        self._sheet_text.value = "" if markup == self._sheet_text.value else markup
+        set_visible(self._sheet, bool(self._sheet_text.value))
+
+    def _show_symbols(self) -> None:
+        entries = [
+            f"<dt>{html.escape(symbol)}</dt><dd>{html.escape(meaning)}</dd>"
+            for symbol, meaning in self.state.view.symbols.items()
+        ]
+        self._show_sheet(f"<dl>{''.join(entries)}</dl>")
+
+    def _copy(self) -> None:
+        code = self.state.to_code()
+        self._canvas.send({"type": "copy", "id": uuid.uuid4().hex, "text": code})
+        self._sheet_text.value = ""
+        self._show_sheet(f"<pre>{html.escape(code)}</pre>")
+
+    def _download(self) -> None:
+        file = {"name": f"prviz-{self.state.view.name}.csv", "text": self._frame.to_csv()}
+        self._canvas.send({"type": "download", "id": uuid.uuid4().hex, **file})
+
+    def __repr__(self) -> str:
+        return f"<{self.state.view.name} explorer: run this cell to make it live>"

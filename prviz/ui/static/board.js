@@ -1,0 +1,212 @@
+// Draws a scene of panels with Plotly. Live explorers and exported pages both use it.
+
+const MOVABLE = new Set(["x", "y", "text", "name", "legendgroup"]); // these need no full redraw
+const AT_ONCE = { mode: "immediate", transition: { duration: 0 }, frame: { duration: 0, redraw: false } };
+const DASHES = { dash: "8 4", dot: "2 4", dashdot: "8 3 2 3", longdash: "13 4" };
+const GLYPHS = { circle: "●", "circle-open": "○", diamond: "◆", square: "■", "x-thin": "✕", x: "✕",
+  "triangle-up": "▲", "triangle-down": "▼", star: "★" };
+
+function element(tag, className, parent) {
+  const node = document.createElement(tag);
+  node.className = className;
+  parent?.append(node);
+  return node;
+}
+
+function button(text, title, parent, onclick) {
+  const node = Object.assign(element("button", "", parent), { textContent: text, title, onclick });
+  node.setAttribute("aria-label", title);
+  return node;
+}
+
+function setText(node, text = "") {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+function setMarkup(node, markup) {
+  if (node.markup !== markup) node.innerHTML = node.markup = markup;
+}
+
+// Subscripts and superscripts are the only markup that labels may use.
+const rich = (text) => text.replace(/<(?!\/?su[bp]>)/g, "&lt;");
+
+function swatch({ line, marker, fillcolor }) {
+  if (marker) return `<b style="color:${marker.color}">${GLYPHS[marker.symbol] ?? "●"}</b>`;
+  const shape = fillcolor
+    ? `<rect x="2" width="20" height="12" fill="${fillcolor}" stroke="#8886"/>`
+    : `<path d="M0 6H24" stroke="${line.color}" stroke-width="3" stroke-dasharray="${DASHES[line.dash] ?? ""}"/>`;
+  return `<svg viewBox="0 0 24 12" aria-hidden="true">${shape}</svg>`;
+}
+
+class Plot {
+  constructor(board, key) {
+    this.board = board;
+    this.root = element("section", "pv-panel");
+    this.root.dataset.key = key;
+    const header = element("header", "", this.root);
+    this.title = element("strong", "", header);
+    this.note = element("span", "pv-note", header);
+    const tools = element("span", "pv-tools", header);
+    for (const format of ["svg", "png"]) {
+      const name = format.toUpperCase();
+      button(name, `Save as ${name}`, tools, () => this.save(format));
+    }
+    if (board.report) {
+      button("⤢", "Enlarge or restore", tools, () => board.report({ type: "zoom", key }));
+      button("✕", "Hide", tools, () => board.report({ type: "hide", key }));
+    }
+    this.legend = element("div", "pv-legend", this.root);
+    this.frame = element("div", "pv-frame", this.root);
+    this.plot = element("div", "pv-plot", this.frame);
+    this.plot.setAttribute("role", "img");
+    this.frame.addEventListener("pointerdown", (event) => this.point(event), true);
+    this.frame.addEventListener("pointermove", (event) => this.point(event), true);
+    this.observer = new ResizeObserver(([{ contentRect }]) => {
+      this.size = { width: Math.floor(contentRect.width), height: Math.floor(contentRect.height) };
+      if (this.panel) this.draw(this.panel);
+    });
+    this.observer.observe(this.frame);
+  }
+
+  draw(panel) {
+    const { themed, theme } = this.board;
+    this.panel = panel;
+    setMarkup(this.title, rich(panel.title));
+    setMarkup(this.note, rich(panel.note));
+    const named = panel.data.filter((trace) => trace.name && trace.type === "scatter" && trace.meta !== "pin");
+    setMarkup(this.legend, named.map((t) => `<span>${swatch(themed(t))} ${rich(t.name)}</span>`).join(""));
+    this.frame.classList.toggle("pv-pointer", !!panel.pointer);
+    if (!(this.size?.width > 20 && this.size.height > 20)) return; // the observer will call again
+    const setting = `${this.size.width} ${this.size.height} ${theme}`;
+    const moved = setting === this.setting ? this.movedTraces(panel) : null;
+    if (!moved) {
+      this.plot.setAttribute("aria-label", this.title.textContent);
+      const layout = { ...themed(panel.layout), ...this.size, paper_bgcolor: "#0000", plot_bgcolor: "#0000" };
+      Plotly.react(this.plot, themed(panel.data), layout, { displayModeBar: false, doubleClick: false });
+    } else if (moved.traces.length) {
+      Plotly.animate(this.plot, moved, AT_ONCE).catch(() => {}); // rejected when a newer frame overtakes it
+    }
+    this.setting = setting;
+    this.drawn = panel;
+  }
+
+  // The traces whose points moved, or null if anything else changed.
+  movedTraces({ layout, data }) {
+    if (layout !== this.drawn.layout || data.length !== this.drawn.data.length) return null;
+    const moved = { traces: [], data: [] };
+    for (const [index, trace] of data.entries()) {
+      const before = this.drawn.data[index];
+      if (trace === before) continue;
+      const keys = Object.keys({ ...before, ...trace }).filter((key) => trace[key] !== before[key]);
+      if (trace.type !== "scatter" || !keys.every((key) => MOVABLE.has(key))) return null;
+      moved.traces.push(index);
+      moved.data.push(Object.fromEntries(keys.map((key) => [key, trace[key]])));
+    }
+    return moved;
+  }
+
+  point(event) {
+    if (!this.panel.pointer || event.buttons !== 1 || !this.drawn) return;
+    const { margin, xaxis, yaxis, width, height } = this.plot.layout;
+    const box = this.plot.getBoundingClientRect();
+    const across = (event.clientX - box.left - margin.l) / (width - margin.l - margin.r);
+    const up = 1 - (event.clientY - box.top - margin.t) / (height - margin.t - margin.b);
+    if (event.type === "pointerdown") {
+      if (Math.min(across, up) < 0 || Math.max(across, up) > 1) return;
+      event.preventDefault(); // keeps Plotly from starting a drag of its own
+      this.frame.setPointerCapture(event.pointerId);
+      // The ranges are held for the whole drag, lest a widening axis run away from the pointer.
+      this.grabbed = [xaxis, yaxis].map(({ range, type }) => ({ range: [...range], type }));
+    } else if (!this.frame.hasPointerCapture(event.pointerId)) return;
+    const [x, y] = [across, up].map((share, i) => {
+      const { range: [low, high], type } = this.grabbed[i];
+      const position = low + share * (high - low);
+      return type === "log" ? 10 ** position : position;
+    });
+    this.board.report({ type: "point", key: this.panel.key, x, y });
+  }
+
+  save(format) {
+    const { key, title, note, layout, data } = this.panel;
+    const figure = this.board.themed({
+      data: data.map((trace) => ({ ...trace, showlegend: !!trace.name && trace.type === "scatter" })),
+      layout: { ...layout, showlegend: true, title: { text: `<b>${title}</b>  ${note}`, x: 0.02 },
+        margin: { l: 90, r: 20, t: 60, b: 70 } },
+    });
+    Plotly.downloadImage(figure, { format, filename: `prviz-${key}`, width: 960, height: 540, scale: format === "png" ? 2 : 1 });
+  }
+
+  remove() {
+    this.observer.disconnect();
+    Plotly.purge(this.plot);
+    this.root.remove();
+  }
+}
+
+class Board {
+  // `dark` maps light colours to dark ones; `report`, if given, hears clicks.
+  constructor(root, dark, report) {
+    Object.assign(this, { root, report, plots: new Map() });
+    root.classList.add("pv-board");
+    this.notice = element("div", "pv-notice", root);
+    this.notice.setAttribute("role", "alert");
+    this.pins = element("div", "pv-pins", root);
+    this.grid = element("div", "pv-grid", root);
+    this.message = element("p", "pv-message", root);
+    this.message.setAttribute("role", "status");
+    // Plotly writes into what it is given, so this always copies.
+    this.themed = (value) => {
+      if (typeof value === "string") return (this.theme === "dark" && Object.hasOwn(dark, value) && dark[value]) || value;
+      if (Array.isArray(value)) return value.map(this.themed);
+      if (value?.constructor !== Object) return value;
+      return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, this.themed(inner)]));
+    };
+    this.observer = new MutationObserver(() => this.scene && this.draw(this.scene));
+    this.observer.observe(document.body, { attributeFilter: ["data-jp-theme-light"] });
+  }
+
+  draw(scene) {
+    const theme = document.body.dataset.jpThemeLight === "false" ? "dark" : "light";
+    const pins = JSON.stringify([theme, scene.pins]);
+    Object.assign(this, { scene, theme });
+    setText(this.notice, scene.notice);
+    setText(this.message, scene.message);
+    this.grid.classList.toggle("pv-stale", !!scene.failed);
+    if (pins !== this.pinsShown) this.drawPins(scene.pins ?? []);
+    this.pinsShown = pins;
+    const keys = scene.panels.map((panel) => panel.key);
+    if (keys.join() !== this.keysShown) this.arrange(keys);
+    this.keysShown = keys.join();
+    for (const panel of scene.panels) this.plots.get(panel.key).draw(panel);
+  }
+
+  drawPins(pins) {
+    this.pins.replaceChildren();
+    for (const [index, { label, line }] of pins.entries()) {
+      const chip = element("span", "pv-pin", this.pins);
+      chip.innerHTML = swatch(this.themed({ line }));
+      element("span", "", chip).textContent = chip.title = label;
+      if (this.report) button("✕", `Unpin ${label}`, chip, () => this.report({ type: "unpin", index }));
+    }
+  }
+
+  arrange(keys) {
+    for (const [key, plot] of this.plots) {
+      if (!keys.includes(key)) {
+        plot.remove();
+        this.plots.delete(key);
+      }
+    }
+    for (const [index, key] of keys.entries()) {
+      if (this.plots.has(key)) continue;
+      this.plots.set(key, new Plot(this, key));
+      this.grid.insertBefore(this.plots.get(key).root, this.grid.children[index] ?? null);
+    }
+    this.grid.dataset.count = keys.length;
+  }
+
+  remove() {
+    this.observer.disconnect();
+    for (const plot of this.plots.values()) plot.remove();
+  }
+}

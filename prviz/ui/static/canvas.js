@@ -1,0 +1,88 @@
+
+// Connects boards to the kernel. It follows board.js in one module.
+
+async function loadPlotly(bytes) {
+  const unzipped = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const code = await new Response(unzipped, { headers: { "Content-Type": "text/javascript" } }).blob();
+  const url = URL.createObjectURL(code);
+  await import(url);
+  URL.revokeObjectURL(url);
+}
+
+function unpack(value, buffers) {
+  if (value?.buffer === undefined) return value;
+  const { buffer, byteOffset, byteLength } = buffers[value.buffer];
+  const numbers = new Float64Array(buffer.slice(byteOffset, byteOffset + byteLength));
+  const [rows, columns] = value.shape;
+  if (columns === undefined) return numbers;
+  return Array.from({ length: rows }, (_, row) => numbers.subarray(row * columns, (row + 1) * columns));
+}
+
+// Whatever did not change keeps its identity, which is how a plot knows what to redraw.
+function patched(before, patch, buffers) {
+  const data = patch.data.map((changes, index) => {
+    const entries = Object.entries(changes).map(([key, value]) => [key, unpack(value, buffers)]);
+    const trace = patch.whole ? {} : before.data[index];
+    return entries.length ? { ...trace, ...Object.fromEntries(entries) } : trace;
+  });
+  return { ...before, ...patch, data };
+}
+
+function download(name, text) {
+  const href = URL.createObjectURL(new Blob(["\ufeff", text], { type: "text/csv" })); // the mark tells Excel it is UTF-8
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 10000);
+}
+
+export default {
+  render({ model, el }) {
+    let scene, scheduled, point;
+    const board = new Board(el, model.get("dark"), (event) => {
+      if (event.type !== "point") return model.send(event);
+      if (!point) requestAnimationFrame(() => (model.send(point), (point = null)));
+      point = event;
+    });
+
+    function schedule() {
+      if (scheduled || !scene || !window.Plotly) return;
+      scheduled = requestAnimationFrame(() => {
+        scheduled = null;
+        board.draw(scene);
+        el.dataset.serial = scene.serial;
+        el.dataset.state = scene.failed ? "failed" : scene.running ? "running" : "done";
+        el.dataset.query = scene.query;
+        setTimeout(() => model.send({ type: "drawn", serial: scene.serial })); // after the paint
+      });
+    }
+
+    async function receive(message, buffers) {
+      if (message.type === "scene") {
+        const before = new Map(scene?.panels.map((panel) => [panel.key, panel]));
+        // A patch meant for an older view may arrive before the answer to this one's hello.
+        if (message.panels.some((patch) => !patch.whole && !before.has(patch.key))) return;
+        scene = { ...message, panels: message.panels.map((patch) => patched(before.get(patch.key), patch, buffers)) };
+        schedule();
+      } else if (message.type === "plotly" && !window.Plotly) {
+        await loadPlotly(buffers[0]);
+        window.dispatchEvent(new Event("prviz-plotly"));
+      } else if (window.prvizHandled !== message.id) {
+        window.prvizHandled = message.id; // once, however many views show this explorer
+        if (message.type === "download") download(message.name, message.text);
+        if (message.type === "copy") navigator.clipboard?.writeText(message.text).catch(() => {});
+      }
+    }
+
+    model.on("msg:custom", receive);
+    window.addEventListener("prviz-plotly", schedule);
+    // One explorer asks on behalf of the page, unless its kernel has left the request unanswered.
+    const needsPlotly = !window.Plotly && !(Date.now() - window.prvizAskedForPlotly < 3000);
+    if (needsPlotly) window.prvizAskedForPlotly = Date.now();
+    model.send({ type: "hello", needsPlotly });
+    return () => {
+      model.off("msg:custom", receive);
+      window.removeEventListener("prviz-plotly", schedule);
+      cancelAnimationFrame(scheduled);
+      board.remove();
+    };
+  },
+};
