@@ -28,7 +28,7 @@ def _near_one(statement: str, ratio: float, tolerance: float, caveat: str = "") 
 
 def _phase_claims(seed: Seed) -> Iterator[Claim]:
     eta, predicted = 1e-4, phases(1e-4)
-    runs = simulate(eta, steps=60_000, runs=800, seed=seed)
+    runs = simulate(eta, steps=60_000, runs=2000, seed=seed, frames=400)
     for name, tolerance in (("escape", 0.08), ("traverse", 0.04), ("settle", 0.12)):
         lengths = np.nan_to_num(getattr(runs, name), nan=math.inf)
         ratio = np.median(lengths) / getattr(predicted, name)
@@ -48,7 +48,7 @@ def _phase_claims(seed: Seed) -> Iterator[Claim]:
 
 def _noise_claims(seed: Seed) -> Iterator[Claim]:
     eta, model = 2e-4, GaussianModel()
-    runs = simulate(eta, 45_000, 400, seed, start=(model.U[:, 0], model.V[:, 0]))
+    runs = simulate(eta, 45_000, 600, seed, start=(model.U[:, 0], model.V[:, 0]))
     moments = np.mean(runs.h[runs.recorded > 7_500] ** 2, axis=(0, 1)) / eta
     yield _near_one("PLS: 1 − h₁² levels off at ηφ", moments[1:].sum() / noise_floor(), 0.08)
     for i in (1, 2, 4, 5):

@@ -4,6 +4,7 @@ from prviz.sweeps.checkpoint import CheckpointError
 from prviz.sweeps.driver import FailedTrialsWarning, iterate_sweep, sweep
 from prviz.sweeps.intervals import wilson_interval
 from prviz.sweeps.result import Failure, SweepResult
+from prviz.sweeps.workers import one_blas_thread
 
 __all__ = [
     "CheckpointError",
@@ -11,6 +12,7 @@ __all__ = [
     "Failure",
     "SweepResult",
     "iterate_sweep",
+    "one_blas_thread",
     "sweep",
     "wilson_interval",
 ]

@@ -10,6 +10,7 @@ import functools
 import hashlib
 import inspect
 import itertools
+import logging
 import sys
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -82,6 +83,8 @@ class _Walk:
             return describe(value.fget)
         if isinstance(value, functools.cached_property):
             return describe(value.func)
+        if isinstance(value, logging.Logger):  # it leads to every other logger in the process
+            return "logger"
         if isinstance(value, Enum):
             return "enum" + describe([value.name, value.value])
         if isinstance(value, PurePath):

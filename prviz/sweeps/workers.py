@@ -1,12 +1,12 @@
 """Run trials, here or through joblib, so that neither the place nor a failure changes the rest."""
 
-import math
 import reprlib
 import sys
 import threading
 import traceback
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack
 from numbers import Real
 from typing import Any
 
@@ -17,14 +17,13 @@ from prviz.sweeps.result import Failure, Index
 Task = tuple[Index, dict[str, Any]]
 Outcome = tuple[Index, float | Failure]
 
-_HOPELESS = 8  # crashes before any trial has come back
-
 
 class _OneBlasThread:
     """Holds BLAS to one thread while any trial runs, since its rounding depends on the count."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
+        self._restore = ExitStack()
         self._running = self._modules = 0
 
     def __enter__(self) -> None:
@@ -32,17 +31,19 @@ class _OneBlasThread:
         from threadpoolctl import ThreadpoolController
 
         with self._lock:
+            if self._modules != len(sys.modules):  # the search for libraries is slow
+                self._libraries, self._modules = ThreadpoolController(), len(sys.modules)
+            # A limit may bind one thread or all, so each sets it and the last to leave restores.
+            limit = self._libraries.limit(limits=1, user_api="blas")
             if not self._running:
-                if self._modules != len(sys.modules):  # the search for libraries is slow
-                    self._libraries, self._modules = ThreadpoolController(), len(sys.modules)
-                self._limit = self._libraries.limit(limits=1, user_api="blas")
+                self._restore.enter_context(limit)
             self._running += 1
 
     def __exit__(self, *error: object) -> None:
         with self._lock:
             self._running -= 1
             if not self._running:
-                self._limit.restore_original_limits()
+                self._restore.close()
 
 
 one_blas_thread = _OneBlasThread()
@@ -73,38 +74,33 @@ def outcomes(
         yield from (run_trial(fn, task) for task in tasks)
         return
     in_flight: dict[Index, Task] = {}
-    crashes_left: float = _HOPELESS
 
     def dispatch(tasks: Iterator[Task]) -> Iterator[Outcome]:
         from joblib import Parallel, delayed
 
-        nonlocal crashes_left
         parallel = Parallel(
             n_jobs,
             return_as="generator_unordered",
             batch_size="auto" if batches else 1,
             mmap_mode="c",  # large arrays stay writable, as they are with one worker
         )
-        for outcome in parallel(
-            delayed(run_trial)(fn, in_flight.setdefault(task[0], task)) for task in tasks
-        ):
-            crashes_left = math.inf
-            del in_flight[outcome[0]]
-            yield outcome
+        calls = (delayed(run_trial)(fn, in_flight.setdefault(task[0], task)) for task in tasks)
+        with one_blas_thread:  # workers that are threads may lack the right to set the limit
+            for outcome in parallel(calls):
+                del in_flight[outcome[0]]
+                yield outcome
 
     while True:
         try:
             yield from dispatch(tasks)
             return
-        except BrokenExecutor:
-            if not in_flight:
+        except BrokenExecutor as error:
+            if error.__cause__ or not in_flight:  # no crash: the workers could not load fn
                 raise
         # A dead worker takes every running trial with it. One at a time, the culprit shows itself.
         for index, task in list(in_flight.items()):
             try:
                 yield from dispatch(iter([task]))
             except BrokenExecutor as error:
-                if not (crashes_left := crashes_left - 1):
-                    raise
                 del in_flight[index]
                 yield index, Failure(index, "The worker crashed or ran out of memory", str(error))

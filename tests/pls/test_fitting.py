@@ -1,0 +1,144 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+from sklearn.cross_decomposition import PLSSVD
+from sklearn.datasets import load_digits
+
+from prviz import pls
+
+pytestmark = pytest.mark.filterwarnings("error::prviz.pls.NoGapWarning")
+X, Y = pls.digit_halves()
+
+
+def planted(n, p, q, seed=0):
+    rng = np.random.default_rng(seed)
+    shared = rng.standard_normal((n, 2)) * [3, 2]
+    return [shared @ rng.standard_normal((2, d)) + rng.normal(5, 0.3, (n, d)) for d in (p, q)]
+
+
+def assert_same(fit, other, atol=1e-9):
+    np.testing.assert_allclose(np.r_[fit.u, fit.v], np.r_[other.u, other.v], atol=atol)
+
+
+def test_the_shipped_digits_are_scikit_learns():
+    digits = load_digits()
+    expected = digits.images[np.isin(digits.target, [3, 4, 5, 9])] / 16
+    np.testing.assert_array_equal(pls.join_halves(X, Y), expected)
+
+
+@pytest.mark.parametrize(
+    "views",
+    [(X, Y), (X, Y[:, 5:20]), planted(400, 150, 170), planted(100, 300, 200), planted(90, 200, 6)],
+    ids=["digits", "unequal", "lanczos", "wide", "one wide"],
+)
+def test_fit_agrees_with_scikit_learn(views):
+    fit, reference = pls.fit(*views, rank=2), PLSSVD(2, scale=False).fit(*views)
+    np.testing.assert_allclose(fit.u, reference.x_weights_, atol=1e-9)
+    np.testing.assert_allclose(fit.v, reference.y_weights_, atol=1e-9)
+    scores = (views[0] - fit.x_mean) @ fit.u, (views[1] - fit.y_mean) @ fit.v
+    np.testing.assert_allclose(scores, reference.transform(*views), atol=1e-7)
+    np.testing.assert_allclose(fit.singular_values, np.cov(*scores, rowvar=False).diagonal(2))
+
+
+@pytest.mark.parametrize(("a", "b", "offset"), [(1e-120, 1e-100, 0), (1e120, 1e90, 0), (1, 1, 1e9)])
+def test_units_and_offsets_change_nothing(a, b, offset):
+    stream = pls.Stream()
+    stream.update(a * X + offset, b * Y - offset)
+    for fit in (pls.fit(a * X + offset, b * Y - offset), stream.fit()):
+        assert_same(fit, pls.fit(X, Y))
+        assert fit.singular_values == pytest.approx(
+            a * b * pls.fit(X, Y).singular_values, abs=0, rel=1e-9
+        )
+
+
+def test_tables_lists_integers_and_masks_are_arrays():
+    assert_same(pls.fit((16 * X).astype(np.uint8), Y.tolist()), pls.fit(X, Y))
+    assert_same(pls.fit(pd.DataFrame(X), pd.Series(Y[:, 5])), pls.fit(X, Y[:, [5]]))
+    holes = np.random.default_rng(0).random(X.shape) < 0.1
+    gappy = np.where(holes, np.nan, X)
+    for form in (np.ma.array(X, mask=holes), pd.DataFrame(gappy).astype("Float64")):
+        assert_same(pls.fit(form, Y), pls.fit(gappy, Y))
+
+
+def test_missing_entries_give_the_pairwise_covariance():
+    table = np.hstack([X, Y]) + 100
+    table[np.random.default_rng(0).random(table.shape) < np.linspace(0, 0.5, 64)] = np.nan
+    table[:, 3] = table[:20] = np.nan
+    U, values, _ = np.linalg.svd(pd.DataFrame(table).cov().fillna(0).to_numpy()[:32, 32:])
+    fit = pls.fit(table[:, :32], table[:, 32:])
+    assert abs(fit.u @ U[:, 0]) == pytest.approx(1)
+    assert fit.singular_values[0] == pytest.approx(values[0])
+    assert fit.u @ pls.fit(X * (np.arange(32) != 3), Y).u > 0.99
+
+
+@settings(derandomize=True, deadline=None, max_examples=20)
+@given(st.lists(st.integers(0, 726), max_size=6), st.sampled_from([0, 0.2]))
+def test_a_stream_gives_the_same_fit_however_it_is_split(cuts, missing):
+    gappy = np.where(np.random.default_rng(0).random(X.shape) < missing, np.nan, X)
+    stream = pls.Stream()
+    for batch in zip(np.split(gappy, sorted(cuts)), np.split(Y, sorted(cuts)), strict=True):
+        stream.update(*batch)
+    assert_same(stream.fit(), pls.fit(gappy, Y))
+    np.testing.assert_allclose(stream.fit().x_mean, np.nanmean(gappy, axis=0), atol=1e-12)
+
+
+def test_a_stream_of_single_samples_keeps_its_size_and_survives_bad_ones():
+    stream, sizes = pls.Stream(), []
+    for x, y in zip(X, Y, strict=True):
+        stream.update(x, y)
+        if stream.samples in (300, 726):
+            sizes.append(len(pickle.dumps(stream)))
+    assert sizes[1] == pytest.approx(sizes[0], abs=16)
+    with pytest.raises(ValueError, match="earlier ones"):
+        stream.update(X[0, 1:], Y[0])
+    with pytest.raises(ValueError, match="infinite"):
+        stream.update(X[0], Y[0] + np.inf)
+    assert_same(stream.fit(), pls.fit(X, Y))
+
+
+def test_the_gap_error_matches_the_scatter_between_samples():
+    pairs = pls.GaussianModel().draw(np.random.default_rng(0), 200, 4000)
+    fits = [pls.fit(pair[:3].T, pair[3:].T) for pair in pairs]
+    scatter = np.std([fit.gap for fit in fits])
+    assert np.mean([fit.gap_error for fit in fits]) == pytest.approx(scatter, rel=0.2)
+
+
+@pytest.mark.parametrize("shape", [(2000, 3), (500, 40), (30, 100)])
+def test_unrelated_views_are_reported(shape):
+    with pytest.warns(pls.NoGapWarning):
+        pls.fit(*np.random.default_rng(0).standard_normal((2, *shape)))
+
+
+@pytest.mark.parametrize("width", [3, 120])
+def test_an_exact_tie_is_refused(width):
+    columns = np.random.default_rng(0).standard_normal((300, width))
+    white = np.linalg.qr(columns - columns.mean(axis=0))[0]
+    with pytest.raises(ValueError, match="no spectral gap"):
+        pls.fit(white, white * np.r_[2, 2, np.linspace(1.9, 0, width - 2)])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((X, Y[1:]), "726 rows and Y has 725"),
+        ((X.T, Y[:, :9].T), r"pass X\.T"),
+        ((X, np.full((726, 2), 0.1)), "Y is constant"),
+        ((np.full((726, 2), np.nan), Y), "X is constant or missing"),
+        (([1, 2, np.nan, np.nan], [np.nan, np.nan, 1, 2]), "seen together"),
+        ((X[:1], Y[:1]), "at least 2 samples"),
+        ((X, Y, 33), "rank"),
+        ((X, Y, 32), "no spectral gap"),
+        ((X * 1j, Y), "complex"),
+        ((sparse.csr_array(X), Y), "toarray"),
+        (([["a"], ["b"]], [1, 2]), "real numbers"),
+        ((X.reshape(-1, 8, 4), Y), "one row per sample"),
+    ],
+)
+def test_bad_views_name_the_cause(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        pls.fit(*arguments)
