@@ -41,7 +41,7 @@ class LazyGaussian:
         self.shape = (m, n)
         self._rng = rng
         self._right, self._left = _Side(n, m), _Side(m, n)
-        self._require_room(0)
+        self._require_room(1)
 
     @property
     def T(self) -> Self:
@@ -119,11 +119,13 @@ class LazyGaussian:
         self._right.append(np.atleast_2d(directions), np.atleast_2d(images))
 
     def _require_room(self, count: int) -> None:
-        m, n = self.shape
-        if self._right.rank + count > self._right.capacity or not count:
-            blocks = 2 * self._right.block_rows
+        """Check the budget before `count` new directions open a new block."""
+        (m, n), right = self.shape, self._right
+        if right.rank + count > right.capacity:
+            working = _NOISE_ROWS + 4 * count
+            rows = right.capacity + right.block_rows + self._left.capacity + working
             require_memory(
-                8 * (m + n) * (self.rank + count + blocks + 2 * _NOISE_ROWS),  # and working space
+                8 * (m + n) * rows,
                 f"A lazy {max(m, n):,} × {min(m, n):,} design of rank {self.rank + count:,}",
                 "Use a smaller size, or fewer steps.",
                 held=8 * (m + n) * self.rank,
