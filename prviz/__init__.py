@@ -4,12 +4,19 @@ import importlib
 from typing import Any
 
 from prviz import theory
-from prviz.core.descent import GradientDescent
+from prviz.core.conjugate import ConjugateGradient
+from prviz.core.descent import GradientDescent, Momentum, PerturbedGradientDescent
 from prviz.core.driver import iterate, solve
 from prviz.core.geometry import align, distance
+from prviz.core.images import load_image
 from prviz.core.problem import Problem
+from prviz.core.projections import AlternatingMinimisation
+from prviz.core.recovery import recover
 from prviz.core.run import Run
+from prviz.core.solvers import SOLVERS
 from prviz.core.starts import StartAt, start
+from prviz.core.stochastic import Kaczmarz, StochasticGradientDescent
+from prviz.core.truncated import TruncatedAmplitudeFlow, TruncatedWirtingerFlow
 
 # Loaded on first use, so that `import prviz` costs little more than NumPy does.
 _LAZY_MODULES = ("exercises", "figures", "pls")
@@ -20,13 +27,24 @@ _LAZY_NAMES = {
 }
 
 __all__ = [
+    "SOLVERS",
+    "AlternatingMinimisation",
+    "ConjugateGradient",
     "GradientDescent",
+    "Kaczmarz",
+    "Momentum",
+    "PerturbedGradientDescent",
     "Problem",
     "Run",
     "StartAt",
+    "StochasticGradientDescent",
+    "TruncatedAmplitudeFlow",
+    "TruncatedWirtingerFlow",
     "align",
     "distance",
     "iterate",
+    "load_image",
+    "recover",
     "solve",
     "start",
     "theory",

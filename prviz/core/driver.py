@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from prviz.base.arguments import Array, real_number, whole_number
 from prviz.base.randomness import Seed, stream
 from prviz.core import verdict
 from prviz.core.descent import GradientDescent
-from prviz.core.geometry import norm
+from prviz.core.geometry import norm, squared_modulus
 from prviz.core.metered import MeteredProblem
 from prviz.core.problem import Problem
 from prviz.core.run import Run
@@ -78,7 +79,7 @@ def iterate(
     metered = MeteredProblem(problem)
     x = start(metered, init, seed)
     iterates = _iterates_of(solver or GradientDescent(), metered, x.copy(), seed)
-    recorder = _Recorder(metered, record or {})
+    recorder = _Recorder(metered, record or {}, fit)
     residuals = recorder.histories["residual"]
     with np.errstate(all="ignore"):
         if not recorder.accept(x, ceiling=math.inf):
@@ -86,11 +87,13 @@ def iterate(
     ceiling = _BLOW_UP * max(residuals[0], 1)
     recent = deque([x], maxlen=3)
     ending = None
+    stops_itself = getattr(solver, "stops_itself", False)  # a search may rest and go on
+    watch = tol and not stops_itself
     for step in range(max_steps):
-        if tol and residuals[-1] <= fit:
+        if tol and residuals[-1] <= fit and verdict.fits_small_rows(metered, x, fit):
             break
         if (
-            tol
+            watch
             and step % _CHECK_EVERY == 0
             and (ending := verdict.stuck(problem, recent, residuals))
         ):
@@ -99,15 +102,18 @@ def iterate(
         with np.errstate(all="ignore"):  # overflow is reported as divergence
             proposal = next(iterates, None)
             if proposal is None:
+                ending = verdict.at_rest(problem, x, residuals) if stops_itself else None
                 break
             proposal = _as_iterate(proposal, x)
             if not recorder.accept(proposal, ceiling):
                 ending = verdict.diverged(step + 1)
                 break
         recent.append(x := proposal)
-    if not ending and residuals[-1] <= fit:
+    blew_up = ending is not None and ending[0] == "diverged"
+    if not blew_up and residuals[-1] <= fit and verdict.fits_small_rows(metered, x, fit):
         ending = verdict.fitted(problem, x, residuals)
-    ending = ending or verdict.stuck(problem, recent, residuals) or verdict.out_of_steps(residuals)
+    ending = ending or verdict.stuck(problem, recent, residuals)
+    ending = ending or verdict.out_of_steps(problem, residuals)
     yield Run(problem, x, len(residuals) - 1, *ending, recorder.histories)
 
 
@@ -130,19 +136,21 @@ def _as_iterate(proposal: ArrayLike, like: Array) -> Array:
 class _Recorder:
     """Appends each iterate's measurements to the histories."""
 
-    def __init__(self, problem: MeteredProblem, probes: Mapping[str, Probe]) -> None:
+    def __init__(self, problem: MeteredProblem, probes: Mapping[str, Probe], fit: float) -> None:
         built_in = ["residual", "passes", "alpha", "beta"]
         if taken := set(built_in) & set(probes):
             raise ValueError(f"record cannot use the built-in name {taken.pop()!r}.")
         self.histories: dict[str, list] = {name: [] for name in [*built_in, *probes]}
-        self._problem, self._probes = problem, probes
+        self._problem, self._probes, self._fit = problem, probes, fit
         self._y_norm = norm(problem.y)
         self._true_norm = 0.0 if problem.x_true is None else norm(problem.x_true)
 
     def accept(self, x: Array, ceiling: float) -> bool:
         """Record x, unless its residual is NaN or reaches `ceiling`."""
         problem, histories = self._problem, self.histories
-        residual = norm(problem.misfit(x)) / self._y_norm
+        residual = norm(squared_modulus(problem.observe(x)) - problem.y) / self._y_norm
+        if residual <= self._fit and problem.is_estimate:  # never take a solver's word for a fit
+            residual = norm(squared_modulus(problem.observe(x, True)) - problem.y) / self._y_norm
         if not residual < ceiling:
             return False
         histories["residual"].append(residual)
@@ -152,7 +160,5 @@ class _Recorder:
             histories["alpha"].append(abs(alpha) if problem.is_complex else alpha.real)
             histories["beta"].append(norm(x - alpha * x_true) / self._true_norm)
         for name, probe in self._probes.items():
-            spent = problem.passes
-            histories[name].append(probe(problem, x))
-            problem.passes = spent  # looking is not the solver's work
+            histories[name].append(probe(copy(problem), x))  # looking is not the solver's work
         return True

@@ -38,11 +38,26 @@ def spectral(problem: Problem, rng: np.random.Generator) -> Array:
     return weighted_spectral(problem, problem.y / problem.y.mean(), rng)
 
 
+def truncated_spectral(problem: Problem, rng: np.random.Generator) -> Array:
+    """The spectral start without the samples above nine times the mean (Chen and Candès, 2015)."""
+    y = problem.y / problem.y.mean()
+    return weighted_spectral(problem, y * (y <= 9), rng)
+
+
+def optimal_spectral(problem: Problem, rng: np.random.Generator) -> Array:
+    """The weights that give Gaussian designs the best overlap (Mondelli and Montanari, 2018)."""
+    y = problem.amplitudes**2 / problem.y.mean()
+    ratio = problem.m / problem.n * (1 if problem.is_complex else 2)
+    return weighted_spectral(problem, (y - 1) / (y + max(math.sqrt(ratio) - 1, 0.05)), rng)
+
+
 def weighted_spectral(problem: Problem, weights: Array, rng: np.random.Generator) -> Array:
     """The leading eigenvector of Aᴴ diag(weights) A, at the signal's estimated norm."""
-    direction = leading_eigenvector(
-        lambda v: problem.adjoint(weights * problem.forward(v)), random(problem, rng)
-    )
+    guess = random(problem, rng)
+    if not weights.any():
+        return guess
+    weights = weights / (problem.m * problem.gain)  # the eigensolver's tolerance has no units
+    direction = leading_eigenvector(lambda v: problem.adjoint(weights * problem.forward(v)), guess)
     return direction * problem.signal_norm
 
 
@@ -79,6 +94,8 @@ STARTS: dict[str, Start] = {
     "near-zero": near_zero,
     "saddle": saddle,
     "spectral": spectral,
+    "truncated-spectral": truncated_spectral,
+    "optimal-spectral": optimal_spectral,
 }
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array
+from prviz.base.randomness import stream
 
 
 def as_numbers(name: str, values: ArrayLike) -> Array:
@@ -46,13 +47,45 @@ def as_operator(A: Any) -> Any:
     """Return a 2-D array, a CSR matrix or an operator that supports ``@`` and ``.T``."""
     sparse = sys.modules.get("scipy.sparse")  # absent, A cannot be sparse; importing it is slow
     if sparse and sparse.issparse(A):
-        return sparse.csr_array(A, dtype=np.result_type(A.dtype, float))
-    if hasattr(A, "matvec"):
+        A = sparse.csr_array(A, dtype=np.result_type(A.dtype, float), copy=True)
+        A.sum_duplicates()
         return A
+    if hasattr(A, "matvec"):
+        if hasattr(A, "T"):
+            return A
+        from scipy.sparse.linalg import aslinearoperator
+
+        return aslinearoperator(A)
     A = as_numbers("A", A)
     if A.ndim != 2 or A.size == 0:
         raise ValueError(f"A must be a matrix with one row per sample, but has shape {A.shape}.")
     return A if A.flags.forc else np.ascontiguousarray(A)
+
+
+def require_adjoint(A: Any) -> None:
+    """Check that an operator's `rmatvec` exists, and that ⟨Ax, r⟩ = ⟨x, Aᴴr⟩."""
+    rng = stream(0, "adjoint")
+    is_complex = np.dtype(A.dtype).kind == "c"
+    x = rng.standard_normal(2 * A.shape[1])
+    x = x.view(complex) if is_complex else x[: A.shape[1]]
+    z = A @ x
+    if np.iscomplexobj(z) and not is_complex:
+        raise ValueError("A returns complex values, so create it with dtype=complex.")
+    require_finite("(A @ x)", z)
+    r = z * rng.uniform(0.5, 1.5, len(z))
+    try:
+        back = A.rmatvec(r)
+    except NotImplementedError:
+        raise ValueError(
+            "A has no rmatvec, and solvers need the adjoint. "
+            "Create it as LinearOperator(shape, matvec=..., rmatvec=...)."
+        ) from None
+    left, right = np.vdot(r, z), np.vdot(back, x)
+    if not abs(left - right) <= 1e-3 * abs(left):
+        raise ValueError(
+            f"A's rmatvec is not the adjoint of its matvec: ⟨r, Ax⟩ = {left:.4g}, but "
+            f"⟨Aᴴr, x⟩ = {right:.4g}. Look for a missing conjugate or FFT scale factor."
+        )
 
 
 def require_finite(name: str, values: Array, remedy: str = "") -> None:
