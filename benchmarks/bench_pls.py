@@ -34,7 +34,7 @@ def plain_loop(step_size, steps, runs):
 def ensembles():
     for runs, steps in ((1, 50_000), (10, 50_000), (100, 200_000), (1000, 50_000)):
         yield Row(
-            f"{runs:,} runs of {steps:,} exact steps",
+            f"{runs:,} × {steps:,} exact steps, against a plain loop",
             milliseconds(partial(pls.simulate, 5e-5, steps, runs, SEED)),
             baseline=milliseconds(partial(plain_loop, 5e-5, steps, runs)),
             speedup=2 if runs == 100 else None,

@@ -69,8 +69,8 @@ def fit(X: ArrayLike, Y: ArrayLike, rank: int = 1, seed: Seed = 0) -> Fit:
         return pairs.fit(rank)
     require_memory(24 * n * (p + q), "This fit", "Feed the rows to pls.Stream in batches.")
     (X, x_mean), (Y, y_mean) = views.centred(X), views.centred(Y)
-    views.require_variation("X", X.any())
-    views.require_variation("Y", Y.any())
+    views.require_variation("X", X[0].any() or X.any())
+    views.require_variation("Y", Y[0].any() or Y.any())
     if min(p, q) <= n:
         U, values, V = _leading_pairs(X.T @ Y / (n - 1), rank, seed)
     else:  # an n × n problem in the row spaces replaces the p × q one

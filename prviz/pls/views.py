@@ -56,14 +56,14 @@ def first_seen(view: Array) -> Array:
 
 def centred(view: Array) -> tuple[Array, Array]:
     """Return the view less its column means, with zeros where it is missing, and the means."""
-    origin = first_seen(view)
-    shifted = view - origin  # so that a constant column becomes exactly zero
-    missing = np.isnan(shifted)
-    shifted[missing] = 0
-    mean = shifted.sum(axis=0) / np.maximum(len(view) - missing.sum(axis=0), 1)
-    shifted -= mean
-    shifted[missing] = 0
-    return shifted, origin + mean
+    if (missing := np.isnan(view)).any():
+        origin = first_seen(view)
+        mean = origin + np.nansum(view - origin, axis=0) / np.maximum((~missing).sum(axis=0), 1)
+        return np.where(missing, 0, view - mean), mean
+    shifted = view - view[0]  # so that a constant column becomes exactly zero
+    offset = np.ones(len(view)) @ shifted / len(view)
+    shifted -= offset
+    return shifted, view[0] + offset
 
 
 def unbiased(view: Array) -> Array:

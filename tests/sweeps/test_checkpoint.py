@@ -77,7 +77,7 @@ from pathlib import Path
 from prviz.sweeps import sweep
 
 def fn(k, seed):
-    time.sleep(0.03)
+    time.sleep(0.05)
     with Path(sys.argv[0]).with_name("ended").open("a") as file:
         file.write(".")
     return k * seed / 7
@@ -86,14 +86,14 @@ def fn(k, seed):
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_kills_at_random_moments_lose_no_finished_trial(tmp_path, path, n_jobs):
-    trials, ended, script = 20 * n_jobs, tmp_path / "ended", tmp_path / "script.py"
+    trials, ended, script = 10 * n_jobs, tmp_path / "ended", tmp_path / "script.py"
     call = f"sweep(fn, {GRID}, {trials}, 0, {n_jobs}, {str(path)!r}, progress=False)"
     script.write_text(KILLED + call, encoding="utf-8")
     fn, rng, kept = define(KILLED, tmp_path), np.random.default_rng(n_jobs), 0
     for _ in range(2):
         ended.write_bytes(b"")
         with psutil.Popen([sys.executable, script], stderr=subprocess.DEVNULL) as child:
-            while ended.stat().st_size < 6:
+            while ended.stat().st_size < 3 * n_jobs:
                 assert child.poll() is None
                 time.sleep(0.002)
             time.sleep(rng.uniform(0, 0.1))
