@@ -14,7 +14,8 @@ from prviz.theory.claims import claims
 
 STEPS = 200
 FIGURE_1 = (100, 200, 500, 800, 1000)
-FIRST_SEED = 500
+FIRST_SEED = 700
+BLAS_THREADS = 1
 
 
 def plain_descent(A, y, x, steps, m):

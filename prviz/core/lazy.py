@@ -14,7 +14,7 @@ _NEGLIGIBLE = 1e-10  # a query's part outside the known span counts as zero belo
 _PYTHAGORAS = 4e-15  # the rounding in ‖x‖² − ‖coordinates‖², over ‖x‖²
 _ABRUPT = 0.25  # a query this much shorter than the last is judged by its own length
 _NOISE_ROWS = 8  # Gaussian vectors drawn, and projected, at once
-_BLOCK_BYTES = 2**25
+_BLOCK_BYTES = 2**23
 
 
 class LazyGaussian:
@@ -86,13 +86,26 @@ class LazyGaussian:
         if (1 + _PYTHAGORAS) * energy - coordinates @ coordinates > floor:
             rest = x - right.expand(coordinates)
             if rest @ rest > floor:
-                rest -= right.expand(correction := right.coordinates(rest))
-                length = math.sqrt(rest @ rest)
-                rest *= 1 / length
-                self._require_room(1)
-                self._reveal(rest, *right.next_noise(self._rng, left))
-                coordinates = np.append(coordinates + correction, length)
+                coordinates = self._grow(rest, coordinates)
         return right.image(coordinates)
+
+    def _grow(self, rest: Array, coordinates: Array) -> Array:
+        """Add the direction of a query's `rest`, and return the query's new coordinates."""
+        right, left = self._right, self._left
+        self._require_room(1)
+        drift = right.coordinates(rest)  # what rounding left of the known span
+        length = math.sqrt(rest @ rest - drift @ drift)
+        coordinates = np.append(coordinates + drift, length)
+        rest *= 1 / length
+        drift /= length
+        noise, noise_coordinates = right.next_noise(self._rng, left)
+        if right.size <= left.size:
+            rest -= right.expand(drift)
+            right.append(rest, self._draw(rest, noise, noise_coordinates))
+        else:  # removing the drift would take another pass over long vectors, so only note it
+            noise_coordinates += left.coordinates(right.image(drift))
+            right.append(rest, self._draw(rest, noise, noise_coordinates), drift)
+        return coordinates
 
     def _apply_to_rows(self, rows: Array) -> Array:
         """The products with many queries, by matrix products. A non-finite query gives NaN."""
@@ -109,14 +122,16 @@ class LazyGaussian:
                 self._require_room(count)
                 directions = np.linalg.qr(right.outside(directions[:count]).T)[0].T
                 noise = self._rng.standard_normal((count, self.shape[0]))
-                self._reveal(directions, noise, left.coordinates(noise))
+                images = self._draw(directions, noise, left.coordinates(noise))
+                for direction, image in zip(directions, images, strict=True):
+                    right.append(direction, image)
         return right.image(right.coordinates(rows)) * peak
 
-    def _reveal(self, directions: Array, noise: Array, noise_coordinates: Array) -> None:
-        """Draw A on new orthonormal directions: the noise, with its known part put right."""
+    def _draw(self, directions: Array, noise: Array, noise_coordinates: Array) -> Array:
+        """A on new orthonormal directions: the noise, with its known part put right."""
         images = self._left.expand(self._left.pairings(directions) - noise_coordinates)
         images += noise
-        self._right.append(np.atleast_2d(directions), np.atleast_2d(images))
+        return images
 
     def _require_room(self, count: int) -> None:
         """Check the budget before `count` new directions open a new block."""
@@ -136,6 +151,8 @@ class _Side:
     """Orthonormal directions of length `size`, and the matrix's image of each.
 
     Both are rows of fixed blocks, so that growing copies nothing. Methods take a vector or rows.
+    The stored rows W are only nearly orthonormal: the directions are W − DW, for a small
+    triangular matrix D of drifts.
     """
 
     def __init__(self, size: int, image_size: int) -> None:
@@ -143,6 +160,7 @@ class _Side:
         self.block_rows = min(size, 128, max(16, _BLOCK_BYTES // (8 * max(size, image_size))))
         self._basis: list[Array] = []
         self._images: list[Array] = []
+        self._drifts = np.empty((0, 0))
         self._noise: Iterator[tuple[Array, Array]] = iter(())
         self._last = self._scale = 0.0
 
@@ -154,15 +172,15 @@ class _Side:
     def is_complete(self) -> bool:
         return self.rank == self.size
 
-    def coordinates(self, x: Array, start: int = 0) -> Array:
-        return self._dot(self._basis, x, start)
+    def coordinates(self, x: Array) -> Array:
+        return _corrected(self._dot(self._basis, x, 0), self._drifts.T)
 
     def pairings(self, r: Array) -> Array:
         """The inner products of r with the images."""
         return self._dot(self._images, r, 0)
 
     def expand(self, coordinates: Array) -> Array:
-        return self._combine(self._basis, coordinates, self.size)
+        return self._combine(self._basis, _corrected(coordinates, self._drifts), self.size)
 
     def image(self, coordinates: Array) -> Array:
         return self._combine(self._images, coordinates, self.image_size)
@@ -185,19 +203,25 @@ class _Side:
         """An unused Gaussian vector, and its coordinates in the other side's basis."""
         if (drawn := next(self._noise, None)) is None:
             block = rng.standard_normal((_NOISE_ROWS, self.image_size))
-            self._noise = iter(list(zip(block, other.coordinates(block), strict=True)))
+            self._noise = iter(list(zip(block, other._dot(other._basis, block, 0), strict=True)))
             drawn = next(self._noise)
         noise, early = drawn
-        return noise, np.concatenate([early, other.coordinates(noise, start=len(early))])
+        late = other._dot(other._basis, noise, len(early))
+        return noise, _corrected(np.concatenate([early, late]), other._drifts.T)
 
-    def append(self, directions: Array, images: Array) -> None:
-        for direction, image in zip(directions, images, strict=True):
-            block, row = divmod(self.rank, self.block_rows)
-            if self.rank == self.capacity:
-                self._basis[block:] = [np.empty((self.block_rows, self.size))]
-                self._images[block:] = [np.empty((self.block_rows, self.image_size))]
-            self._basis[block][row], self._images[block][row] = direction, image
-            self.rank += 1  # last, so that an interrupt leaves a consistent matrix
+    def append(self, row: Array, image: Array, drift: Array | None = None) -> None:
+        """Add the direction ``row − expand(drift)``, with its image."""
+        block, place = divmod(self.rank, self.block_rows)
+        if self.rank == self.capacity:
+            self._basis[block:] = [np.empty((self.block_rows, self.size))]
+            self._images[block:] = [np.empty((self.block_rows, self.image_size))]
+        self._basis[block][place], self._images[block][place] = row, image
+        drifts = self._drifts
+        if drift is not None:
+            drifts = np.zeros((self.rank + 1, self.rank + 1))
+            drifts[: len(self._drifts), : len(self._drifts)] = self._drifts
+            drifts[-1, :-1] = _corrected(drift, self._drifts)
+        self._drifts, self.rank = drifts, self.rank + 1  # last, so that an interrupt does no harm
 
     def _filled(self, blocks: list[Array], start: int) -> Iterator[tuple[slice, Array]]:
         """The rows from `start` on, block by block, each with its place among those rows."""
@@ -213,8 +237,18 @@ class _Side:
         return products
 
     def _combine(self, blocks: list[Array], weights: Array, size: int) -> Array:
-        terms = (weights[..., place] @ rows for place, rows in self._filled(blocks, 0))
+        # Backwards, to begin with the blocks that `_dot` has just left in the cache.
+        filled = reversed([*self._filled(blocks, 0)])
+        terms = (weights[..., place] @ rows for place, rows in filled)
         total = next(terms) if self.rank else np.zeros((*weights.shape[:-1], size))
         for term in terms:
             total += term
         return total
+
+
+def _corrected(weights: Array, drifts: Array) -> Array:
+    """weights·(I − drifts), where `drifts` is the leading corner of an otherwise zero matrix."""
+    if known := len(drifts):
+        weights = weights.copy()
+        weights[..., :known] -= weights[..., :known] @ drifts
+    return weights

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse.linalg import LinearOperator
 
 import prviz as pv
 from prviz import theory
@@ -111,3 +112,22 @@ def test_unsuitable_problems_are_named(probe):
         probe(pv.Problem(np.eye(3), np.ones(3)), np.ones(3))
     with pytest.raises(ValueError, match="needs real data"):
         probe(pv.Problem.synthetic(3, design="complex-gaussian", seed=0), np.ones(3))
+
+
+def test_probes_reuse_the_runs_products():
+    stored, x = problem_and_point(20, 200, 0)
+    calls = []
+
+    def forward(v):
+        calls.append(v)
+        return stored.A @ v
+
+    operator = LinearOperator(stored.A.shape, forward, stored.A.T.dot, dtype=float)
+    problem = pv.Problem(operator, stored.y, stored.x_true)
+    record = {"terms": theory.fluctuation_terms, "region": theory.near_independence_region}
+    counts = []
+    for probes in ({}, {}, record):  # the first run also measures the operator's scale
+        calls.clear()
+        pv.solve(problem, pv.GradientDescent(0.1), x, max_steps=10, tol=0, record=probes)
+        counts.append(len(calls))
+    assert counts[2] == counts[1] + 1
