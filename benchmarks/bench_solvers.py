@@ -26,7 +26,7 @@ def lbfgs(A, y, seed):
     return minimize(loss_and_gradient, x, jac=True, method="L-BFGS-B", options=options).x
 
 
-def recover_from_arrays(A, y, seed, tol=5e-6):
+def recover_from_arrays(A, y, seed, tol=8e-6):
     """What a user's data go through: the checks of the input and of uniqueness included."""
     return pv.recover(pv.Problem(A, y), tol, seed).x
 

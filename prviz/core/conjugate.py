@@ -41,7 +41,7 @@ def conjugate_steps(
     while True:
         gradient = products.adjoint(weighted * z)
         downhill = -precondition(gradient)
-        slope = -np.vdot(downhill, gradient).real
+        slope = -float(np.vdot(downhill, gradient).real)
         if not slope > 0:
             yield x, float(weighted @ misfit)
             continue
@@ -56,11 +56,10 @@ def conjugate_steps(
         if loss > 1e-11 * loss_when_exact:
             problem.remember(x, z)
         else:
-            loss_when_exact = loss
-        yield x, loss
-        if not np.may_share_memory(z, exact := problem.forward(x)):
-            z, misfit = exact, squared_modulus(exact) - problem.y
+            z, loss_when_exact = problem.forward(x), loss
+            misfit = squared_modulus(z) - problem.y
             weighted = weights * misfit
+        yield x, loss
 
 
 def _exact_step(z: Array, dz: Array, weights: Array, weighted_misfit: Array) -> float:
@@ -76,7 +75,7 @@ def _exact_step(z: Array, dz: Array, weights: Array, weighted_misfit: Array) -> 
         4 * (weighted_misfit @ linear) * unit,
     ]
     a, b, c, d = map(float, quartic)
-    companion = [[-0.75 * b / a, -0.5 * c / a, -0.25 * d / a], [1, 0, 0], [0, 1, 0]]
+    companion = [[-0.75 * b / a, -0.5 * c / a, -0.25 * d / a], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]
     roots = np.linalg.eigvals(companion).real.tolist()
     # The loss is even, so a far root can be the mirror image of a near one: prefer the near one.
     margin = 1e-12 * a

@@ -5,11 +5,11 @@ import numpy as np
 from prviz.base.arguments import Array
 from prviz.core.problem import Problem
 
-_LARGEST_FACTORED = 3000  # columns; the Gram matrix's eigenvectors cost n³
-
 
 def can_factor(problem: Problem) -> bool:
-    return not hasattr(problem.A, "matvec") and problem.n <= _LARGEST_FACTORED
+    """Whether n³ operations are affordable, beside what the products with A cost."""
+    widest = 3000 if isinstance(problem.A, np.ndarray) else 500
+    return not hasattr(problem.A, "matvec") and problem.n <= widest
 
 
 class LeastSquares:
@@ -65,7 +65,7 @@ class LeastSquares:
         gram = np.zeros((n, n), A.dtype)
         for first in range(0, A.shape[0], height):
             rows = slice(first, first + height)
-            block = A[rows] if isinstance(A, np.ndarray) else A[rows].toarray()
-            block = block / np.sqrt(self._rows[rows, None])
-            gram += (block.conj() if self._problem.is_complex else block).T @ block
+            block = A[rows] * self._rows[rows, None] ** -0.5
+            product = (block.conj() if self._problem.is_complex else block).T @ block
+            gram += product if isinstance(product, np.ndarray) else product.toarray()
         return gram / np.sqrt(np.outer(self._columns, self._columns))

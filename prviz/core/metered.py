@@ -59,27 +59,32 @@ class MeteredProblem(Problem):
 
 
 class SinglePrecision(Problem):
-    """A view whose products with A are good to seven digits, and take half the time."""
+    """A view whose products with A are good to seven digits, and take half the time.
 
-    def __init__(self, problem: Problem) -> None:
+    With `stride` above 1 it holds only every so many rows.
+    """
+
+    def __init__(self, problem: Problem, stride: int) -> None:
         vars(self).update(vars(problem))
         self._dtype = np.complex64 if problem.is_complex else np.float32
-        self.A, self._problem = problem.A.astype(self._dtype), problem
+        self.A = (problem.A[::stride] if stride > 1 else problem.A).astype(self._dtype)
+        self.y, self._problem = problem.y[::stride].copy(), problem
+        self.m = len(self.y)
 
     @classmethod
-    def of(cls, problem: Problem) -> Self | None:
+    def of(cls, problem: Problem, stride: int = 1) -> Self | None:
         """The view, or None where it would be slow, inaccurate or too large."""
         if isinstance(problem.A, CodedDiffraction):
-            return cls(problem)
+            return cls(problem, stride) if stride == 1 else None
         if not isinstance(problem.A, np.ndarray) or problem.A.nbytes < 4e6:
             return None
         if not (problem.scales.is_even and 1e-40 < problem.gain < 1e40):
             return None
         try:
-            require_memory(problem.A.nbytes / 2, "A in single precision", "")
+            require_memory(problem.A.nbytes / (2 * stride), "A in single precision", "")
         except TooLargeError:
             return None
-        return cls(problem)
+        return cls(problem, stride)
 
     def forward(self, x: Array) -> Array:
         return self._scaled(super().forward, x)
@@ -88,7 +93,7 @@ class SinglePrecision(Problem):
         return self._scaled(super().adjoint, r)
 
     def _scaled(self, product: Callable[[Array], Array], vector: Array) -> Array:
-        self._problem.charge(0.5)
+        self._problem.charge(0.5 * self.m / self._problem.m)
         size = norm(vector) or 1.0  # single precision has a narrow range
         rounded = np.multiply(vector, 1 / size, out=np.empty(len(vector), self._dtype))
         return np.multiply(product(rounded), size, dtype=vector.dtype)

@@ -42,7 +42,7 @@ def recover(problem: Problem, tol: float = 1e-8, seed: Seed = 0, *, progress: bo
     Run
         Read its `status` and `message` before using its `x`.
     """
-    return solve(problem, Recovery(), _balanced_start, 20_000, tol, seed, progress=progress)
+    return solve(problem, Recovery(tol), _balanced_start, 20_000, tol, seed, progress=progress)
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,12 @@ class Recovery:
     Conjugate gradients descend on Σ (|zᵢ|² − yᵢ)²/(yᵢ + 0.1·mean y). If that ends in a trap,
     message passing searches from new random starts. A fit that is not exact is then refined with
     the weights that suit its noise.
+
+    With ample samples in a large matrix, the first step is a whole descent on a part of them, down
+    to the residual `tol`.
     """
 
+    tol: float = 1e-8
     stops_itself: ClassVar[bool] = True
 
     def __call__(self, problem: Problem, x: Array, rng: np.random.Generator) -> Iterator[Array]:
@@ -67,6 +71,11 @@ class Recovery:
             return _until_flat(conjugate_steps(problem, x, weights, precondition), gain)
 
         least_squares = None
+        stride = problem.m // (5 * problem.degrees_of_freedom)
+        if stride > 1 and (part := SinglePrecision.of(problem, stride)):
+            x = _descend_on_part(part, x, stride * weights[::stride], self.tol)
+            del part
+            yield x
         first = conjugate_steps(problem, x, weights, precondition, SinglePrecision.of(problem))
         limit = _FIRST_DESCENT if can_factor(problem) else None
         fits = [(yield from _until_flat(islice(first, limit), 0.02))]
@@ -90,15 +99,23 @@ class _Fit:
     settled: bool
 
 
-def _until_flat(steps: Iterator[tuple[Array, float]], gain: float) -> Generator[Array, None, _Fit]:
-    """Pass on iterates until ten steps lower the loss by less than the share `gain`."""
+def _until_flat(
+    steps: Iterator[tuple[Array, float]], gain: float, enough: float = verdict.ROUNDING**2 / 100
+) -> Generator[Array, None, _Fit]:
+    """Pass on iterates until the loss is `enough`, or ten steps lower it by less than `gain`."""
     losses = deque([math.inf], maxlen=10)
     for x, loss in steps:
         yield x
-        if loss >= (1 - gain) * losses[0] or loss < verdict.ROUNDING**2 / 100:
+        if loss >= (1 - gain) * losses[0] or loss < enough:
             return _Fit(x, loss, settled=True)
         losses.append(loss)
     return _Fit(x, loss, settled=False)
+
+
+def _descend_on_part(part: Problem, x: Array, weights: Array, tol: float) -> Array:
+    steps = islice(conjugate_steps(part, x, weights), _FIRST_DESCENT)
+    enough = (0.7 * max(tol, verdict.SINGLE_PRECISION)) ** 2
+    return deque(_until_flat(steps, 0.02, enough), maxlen=1)[0]
 
 
 def _is_final(problem: Problem, fits: list[_Fit]) -> bool:

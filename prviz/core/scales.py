@@ -7,7 +7,7 @@ import numpy as np
 
 from prviz.base.arguments import Array
 from prviz.base.randomness import stream
-from prviz.core.geometry import norm, squared_modulus
+from prviz.core.geometry import squared_modulus
 
 _PROBES = 24  # random products that stand in for an operator's entries
 
@@ -24,13 +24,17 @@ class Scales:
     @cached_property
     def gain(self) -> float:
         """The mean of |Aᵢⱼ|²."""
-        A = self._A
-        m, n = A.shape
-        if not hasattr(A, "matvec"):
-            return norm(A.ravel("K") if isinstance(A, np.ndarray) else A.data) ** 2 / (m * n)
-        if self._standard:
+        if self._standard and hasattr(self._A, "matvec"):
             return 1.0
-        return float(_row_energies(A, np.ones(n), probes=4 + 400 // n).mean())
+        return float(self._rows.mean())
+
+    @cached_property
+    def _rows(self) -> Array:
+        A, n = self._A, self._A.shape[1]
+        if isinstance(A, np.ndarray) and A.flags.c_contiguous:
+            with np.errstate(all="ignore"):  # Problem names the entry that is not finite
+                return np.vecdot(A, A).real / n
+        return _row_energies(A, np.ones(n))
 
     @cached_property
     def is_even(self) -> bool:
@@ -40,12 +44,12 @@ class Scales:
         if self._standard:
             return True
         if isinstance(A, np.ndarray):
-            some = A[:: max(1, m // 128)]
-            energies = np.vecdot(A, A).real, squared_modulus(some).sum(axis=0)
+            columns = squared_modulus(A[:: max(1, m // 128)]).sum(axis=0)
         else:
-            energies = _row_energies(A, np.ones(n)), _row_energies(A.T, np.ones(m))
-        spread = 50 if hasattr(A, "matvec") else 10  # probing adds scatter of its own
-        return all(energy.max() <= spread * energy.min() for energy in energies)
+            columns = _row_energies(A.T, np.ones(m))
+        # Short rows differ by chance, and probing adds scatter of its own.
+        spread = 10 ** min(2, 1 + 10 / n) * (5 if hasattr(A, "matvec") else 1)
+        return all(sizes.max() <= spread * sizes.min() for sizes in (self._rows, columns))
 
     @cached_property
     def balance(self) -> tuple[Array, Array]:
@@ -58,17 +62,17 @@ class Scales:
         return rows, columns
 
 
-def _row_energies(A: Any, weights: Array, probes: int = _PROBES) -> Array:
+def _row_energies(A: Any, weights: Array) -> Array:
     """The mean over j of weightsⱼ·|Aᵢⱼ|², for each i."""
     n = len(weights)
     if isinstance(A, np.ndarray):
         parts = (A.real, A.imag) if A.dtype.kind == "c" else (A,)
-        return sum(np.einsum("ij,ij,j->i", part, part, weights) for part in parts) / n
+        return np.sum([np.einsum("ij,ij,j->i", part, part, weights) for part in parts], axis=0) / n
     if not hasattr(A, "matvec"):
         return abs(A).power(2) @ weights / n
     rng = stream(0, "gain")
-    products = (A @ (np.sqrt(weights) * rng.choice([-1.0, 1.0], n)) for _ in range(probes))
-    return np.asarray(sum(squared_modulus(z) for z in products), dtype=float) / (probes * n)
+    products = (A @ (np.sqrt(weights) * rng.choice([-1.0, 1.0], n)) for _ in range(_PROBES))
+    return np.asarray(sum(squared_modulus(z) for z in products), dtype=float) / (_PROBES * n)
 
 
 def _positive(energies: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from prviz.base.randomness import stream
 from prviz.core.geometry import gaussian_vector, norm
-from prviz.core.least_squares import LeastSquares
+from prviz.core.least_squares import LeastSquares, can_factor
 from prviz.core.problem import Problem
 
 # With probability 1, these have full rank and no parallel rows.
@@ -43,7 +43,7 @@ def _distinct_rows(problem: Problem, rng: np.random.Generator, enough: int) -> i
 
 def _has_regular_block(problem: Problem, rng: np.random.Generator) -> bool:
     """Whether the first n rows are independent, which settles the usual case cheaply."""
-    if not isinstance(problem.A, np.ndarray) or not problem.scales.is_even:
+    if not (isinstance(problem.A, np.ndarray) and can_factor(problem) and problem.scales.is_even):
         return False
     try:
         solution = np.linalg.solve(problem.A[: problem.n].T, rng.standard_normal(problem.n))

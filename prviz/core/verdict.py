@@ -27,10 +27,8 @@ def fitted(problem: Problem, x: Array, residuals: Sequence[float]) -> Verdict:
     """The verdict on a run whose residual is within tolerance."""
     fit = f"residual {residuals[-1]:.1e} after {len(residuals) - 1:,} steps"
     if reason := ambiguity(problem):
-        return (
-            "not unique",
-            f"Not a recovery: x fits the data ({fit}), but {reason}, many signals do.",
-        )
+        fits = f"x fits the data ({fit})"
+        return "not unique", f"Not a recovery: {fits}, but {reason}, many signals do."
     if problem.is_complex and problem.design is None and _is_rival(problem, x, x.conj(), residuals):
         return "not unique", (
             f"Not a recovery: x fits the data ({fit}) and so does its complex conjugate. "
@@ -94,9 +92,10 @@ def stuck(problem: Problem, recent: Sequence[Array], residuals: Sequence[float])
     if reversal <= 0:
         return None
     # Sampling and truncation make a solver jitter on the spot, which is no overshoot.
-    is_jitter = norm(move) <= 0.02 * residuals[-1] * norm(x)
+    on_floor = is_noise(problem, residuals[-1])
+    is_jitter = norm(move) <= (0.1 if on_floor else 0.02) * residuals[-1] * norm(x)
     is_bounce = reversal > 0.8 * norm(move) * norm(earlier_move)
-    if is_jitter if is_bounce else is_jitter or is_noise(problem, residuals[-1]):
+    if is_jitter or (on_floor and not is_bounce):
         return at_rest(problem, x, residuals)
     return "oscillating", (
         f"Oscillating: each step undoes the last, with the residual near {residuals[-1]:.2g}. "
