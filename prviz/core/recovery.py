@@ -72,7 +72,8 @@ class Recovery:
 
         least_squares = None
         stride = problem.m // (5 * problem.degrees_of_freedom)
-        if stride > 1 and (part := SinglePrecision.of(problem, stride)):
+        is_far = stride > 1 and verdict.strict_residual(problem, x) > 0.1
+        if is_far and (part := SinglePrecision.of(problem, stride)):
             x = _descend_on_part(part, x, stride * weights[::stride], self.tol)
             del part
             yield x

@@ -6,11 +6,12 @@ import numpy as np
 
 from prviz.base.randomness import stream
 from prviz.core.geometry import gaussian_vector, norm
-from prviz.core.least_squares import LeastSquares, can_factor
+from prviz.core.least_squares import LeastSquares
 from prviz.core.problem import Problem
 
 # With probability 1, these have full rank and no parallel rows.
 _GENERIC = ("gaussian", "gaussian-lazy", "complex-gaussian", "coded-diffraction")
+_WIDEST = 8000  # columns; beyond this, elimination costs more than an iterative solve
 
 
 def ambiguity(problem: Problem) -> str | None:
@@ -43,7 +44,7 @@ def _distinct_rows(problem: Problem, rng: np.random.Generator, enough: int) -> i
 
 def _has_regular_block(problem: Problem, rng: np.random.Generator) -> bool:
     """Whether the first n rows are independent, which settles the usual case cheaply."""
-    if not (isinstance(problem.A, np.ndarray) and can_factor(problem) and problem.scales.is_even):
+    if not (isinstance(problem.A, np.ndarray) and problem.n <= _WIDEST and problem.scales.is_even):
         return False
     try:
         solution = np.linalg.solve(problem.A[: problem.n].T, rng.standard_normal(problem.n))

@@ -96,3 +96,9 @@ def test_a_large_noisy_problem_is_fitted_on_all_its_rows():
     run = pv.recover(problem)
     assert run.status == "noise floor"
     assert pv.distance(run.x, pv.solve(problem, init=problem.x_true).x) < 1e-4
+
+
+def test_single_precision_does_not_disturb_an_exact_start():
+    problem = pv.Problem.synthetic(250, 2500, seed=0)
+    run = pv.solve(problem, pv.SOLVERS["recover"](), problem.x_true, max_steps=5, tol=0)
+    assert run.error.max() < 1e-13
