@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from prviz.figures.paper_figures import paper
+from prviz.figures.run_panels import run
 from prviz.figures.view import View, views
 
-__all__ = ["View", "views"]
+__all__ = ["View", "paper", "run", "views"]
 
 
 def __getattr__(name: str) -> Any:

@@ -24,6 +24,17 @@ class Axis:
     log: bool = False
     ticks: Mapping[float, str] | None = None
 
+    @classmethod
+    def around(cls, title: str, values: Array, log: bool = False) -> Self:
+        """An axis that holds the finite values, with a little room."""
+        values = np.log10(values[values > 0]) if log else values
+        values = values[np.isfinite(values)]
+        low, high = (values.min(), values.max()) if values.size else (0, 1)
+        room = 0.05 * (high - low) or 0.5
+        ends = np.array([low - room, high + room])
+        low, high = 10**ends if log else ends
+        return cls(title, low, high, log)
+
 
 @dataclass(frozen=True)
 class Panel:

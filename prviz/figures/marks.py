@@ -7,7 +7,7 @@ change between frames, so draw an empty trace instead of leaving one out.
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -47,7 +47,7 @@ def dots(
     symbol: str = "circle",
     keep: bool = False,
 ) -> Trace:
-    rim = {"color": theme.PAPER, "width": 1 if size > 7 else 0}
+    rim: dict[str, Any] = {"color": theme.PAPER, "width": 1 if size > 7 else 0}
     if "open" in symbol or "thin" in symbol:
         rim = {"color": colour, "width": 2.5}
     marker = {"color": colour, "size": size, "symbol": symbol, "line": rim}
@@ -97,9 +97,16 @@ def level(y: float, name: str = "", colour: str = theme.MUTED, dash: str = "dot"
     return line([-FAR, FAR], [y, y], name, colour, width=1.5, dash=dash)
 
 
-def joined(pieces: Sequence[ArrayLike] | Array) -> Array:
-    """Several curves' coordinates as one array with breaks, so that they cost one trace."""
-    return np.concatenate([[], *(np.append(piece, np.nan) for piece in pieces)])
+def curves(
+    pieces: Iterable[tuple[ArrayLike, ArrayLike]],
+    name: str = "",
+    colour: str = theme.RUN,
+    **style: Any,
+) -> Trace:
+    """Several (x, y) curves as one trace with breaks, which draws faster than one trace each."""
+    pieces = list(pieces)
+    x, y = (np.concatenate([[], *(np.append(p[i], np.nan) for p in pieces)]) for i in (0, 1))
+    return line(x, y, name, colour, **style)
 
 
 def arrowheads(
@@ -128,6 +135,17 @@ def direction_arrows(
     return line(*arrowheads(*tips, dx[i], dy[i], size), colour=colour, width=2.5)
 
 
+def streamlines(lines: Iterable[tuple[Array, Array, float]]) -> Trace:
+    """A flow field from curves (x, y, share), each with a chevron at that share of its length."""
+    pieces = []
+    for x, y, share in lines:
+        travelled = np.r_[0, np.cumsum(np.hypot(np.diff(x), np.diff(y)))]
+        x, y = (np.interp(np.linspace(0, travelled[-1], 45), travelled, c) for c in (x, y))
+        i = round(44 * share)
+        pieces += [(x, y), arrowheads(x[i], y[i], x[i] - x[i - 1], y[i] - y[i - 1], size=0.04)]
+    return curves(pieces, colour=theme.FAINT, width=1.2)
+
+
 def histogram(
     values: ArrayLike, edges: Array, name: str = "", colour: str = theme.RUN_THIN
 ) -> Trace:
@@ -143,12 +161,16 @@ def heatmap(
     colours: Sequence[str],
     limits: tuple[float, float],
     name: str = "",
+    gap: int = 0,
 ) -> Trace:
     """Cells z[row, column] at (x[column], y[row]), coloured evenly between `limits`."""
     scale = [[i / (len(colours) - 1), colour] for i, colour in enumerate(colours)]
     arrays = {key: np.asarray(v, dtype=float) for key, v in zip("xyz", (x, y, z), strict=True)}
     style = {"colorscale": scale, "zmin": limits[0], "zmax": limits[1], "showscale": False}
-    return {"type": "heatmap", "name": name, "hoverinfo": "skip", **arrays, **style}
+    return {"type": "heatmap", "name": name, "hoverinfo": "skip", **arrays, **style} | {
+        "xgap": gap,
+        "ygap": gap,
+    }
 
 
 def picture(pixels: Array) -> Trace:

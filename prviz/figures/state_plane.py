@@ -20,13 +20,11 @@ def plane_panel(key: str, title: str, traces: Sequence[Trace], note: str = "") -
     return Panel(key, title, x, y, [*_flow(), *_fixed_points(), *traces], note)
 
 
-def path(
-    alpha: Array, beta: Array, name: str, colour: str = theme.RUN, dash: str = "solid"
-) -> list[Trace]:
-    """A path with its direction arrows. A solid one is kept when pinned."""
+def path(alpha: Array, beta: Array, name: str, colour: str = theme.RUN) -> list[Trace]:
+    """A path with its direction arrows."""
     size = np.abs(alpha)
     return [
-        marks.line(size, beta, name, colour, dash=dash, keep=dash == "solid"),
+        marks.line(size, beta, name, colour, keep=True),
         marks.direction_arrows(size, beta, colour),
     ]
 
@@ -41,18 +39,11 @@ def chosen_start(x: float, y: float) -> dict[str, float]:
 def _flow() -> list[Trace]:
     from_afar = [(2.4 * np.cos(a), 2.4 * np.sin(a)) for a in (0.1, 0.25, 0.45, 0.7, 0.95, 1.2, 1.4)]
     from_zero = [(alpha, 0.02) for alpha in (2e-7, 3e-6, 2e-5, 1e-4, 8e-4)]
-    lines, heads = [], []
+    lines = []
     for start in [*from_afar, (0.13, 2.4), *from_zero]:
         states = theory.state_evolution(*start, step_size=0.015, steps=600)
-        travelled = np.r_[0, np.cumsum(np.hypot(np.diff(states.alpha), np.diff(states.beta)))]
-        even = np.linspace(0, travelled[-1], 45)
-        x, y = np.interp(even, travelled, states.alpha), np.interp(even, travelled, states.beta)
-        lines.append((x, y))
-        i = 28 if start[1] > 0.1 else 12
-        heads.append((x[i], y[i], x[i] - x[i - 1], y[i] - y[i - 1]))
-    head_x, head_y = marks.arrowheads(*np.transpose(heads), size=0.04)  # type: ignore[misc]
-    x, y = (marks.joined(coordinates) for coordinates in zip(*lines, strict=True))
-    return [marks.line(np.r_[x, head_x], np.r_[y, head_y], colour=theme.FAINT, width=1.2)]
+        lines.append((states.alpha, states.beta, 0.63 if start[1] > 0.1 else 0.27))
+    return [marks.streamlines(lines)]
 
 
 @cache

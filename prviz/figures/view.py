@@ -33,7 +33,7 @@ class View:
     draw : ``draw(snapshot, t)`` returns the frame with the time cursor at t, or at the end if None.
     order : the place in the dashboard's navigation
     symbols : what each symbol on the page means
-    presets : the stories that a lecturer tells, as changes to the defaults; "t" sets the cursor
+    presets : the stories that a lecturer tells, as keywords for `figure`
     couple : ``couple(params, changes)`` returns the further changes that those imply
     pointers : for a panel's key, ``pointer(params, x, y)`` returns the changes that a click makes
     offline : the parameter, and its values, that an HTML export precomputes
@@ -78,11 +78,14 @@ class View:
         checked = self._checked(changes)
         return base | self._checked(self.couple(base, checked)) | checked
 
-    def resolve_pins(self, pins: Sequence[Mapping[str, Any]], params: Params) -> list[Params]:
-        """Each pin's parameters, given as changes to `params`."""
+    def settings(
+        self, *, t: object = None, pins: Sequence[Mapping[str, Any]] = (), **changes: Any
+    ) -> tuple[Params, int | None, tuple[Params, ...]]:
+        """The parameters, the cursor and each pin's parameters, from the keywords of `figure`."""
+        params = self.resolve(changes)
         if len(pins) > MOST_PINS or not all(isinstance(pin, Mapping) for pin in pins):
             raise ValueError(f"pins must be a list of at most {MOST_PINS} dicts of parameters.")
-        return [self.resolve(pin, params) for pin in pins]
+        return params, checked_cursor(t), tuple(self.resolve(pin, params) for pin in pins)
 
     def changes_to(self, params: Params, base: Params | None = None) -> Params:
         """The changes that `resolve` turns into `params`, leaving out what `base` already has."""
@@ -103,12 +106,9 @@ class View:
         frame = self.draw(deque(self.compute(**params), maxlen=1)[0], t)
         return frame.with_pins([(self.pin_label(pin, params), self.frame(pin)) for pin in pins])
 
-    def figure(
-        self, *, t: int | None = None, pins: Sequence[Mapping[str, Any]] = (), **changes: Any
-    ) -> "go.Figure":
-        """This explorer as a static figure, with the cursor at `t` and `pins` overlaid."""
-        params = self.resolve(changes)
-        return to_figure(self.frame(params, checked_cursor(t), self.resolve_pins(pins, params)))
+    def figure(self, **settings: Any) -> "go.Figure":
+        """This explorer as a static figure. Takes its parameters, `t` and `pins`, as `explore` does."""
+        return to_figure(self.frame(*self.settings(**settings)))
 
     def _checked(self, changes: Mapping[str, Any]) -> Params:
         for name in changes:

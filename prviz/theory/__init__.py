@@ -1,6 +1,12 @@
 """The quantities that the phase-retrieval paper defines. Brackets give its equation numbers."""
 
-from prviz.theory.auxiliary import Gaps, auxiliary_sequences, influential_samples, iterate_auxiliary
+from prviz.theory.auxiliary import (
+    Gaps,
+    auxiliary_sequences,
+    influential_samples,
+    iterate_auxiliary,
+    random_sign_entries,
+)
 from prviz.theory.guarantees import StartCondition, distance_bound, ratio_bound, start_condition
 from prviz.theory.independence import (
     Region,
@@ -24,7 +30,7 @@ from prviz.theory.pointwise import (
     orthogonal_incoherence,
 )
 from prviz.theory.population import SADDLE_BETA, States, growth_rates, state_evolution
-from prviz.theory.stages import StageTimes, ratio_growth, signal_ratio, stage_times
+from prviz.theory.stages import StageTimes, in_stage_two, ratio_growth, signal_ratio, stage_times
 
 __all__ = [
     "DIVERGED",
@@ -47,6 +53,7 @@ __all__ = [
     "fluctuation_terms",
     "fresh_samples",
     "growth_rates",
+    "in_stage_two",
     "incoherence",
     "influential_samples",
     "iterate_auxiliary",
@@ -55,6 +62,7 @@ __all__ = [
     "perturbations",
     "perturbed_state_evolution",
     "population_gradient",
+    "random_sign_entries",
     "ratio_bound",
     "ratio_growth",
     "signal_ratio",

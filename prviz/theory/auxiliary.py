@@ -157,8 +157,7 @@ def iterate_auxiliary(
     dropped = np.tile(left_out, 2), np.delete(np.arange(2 * half), [0, half])
     if sphere_start:
         batch[:, dropped[1]] *= np.sqrt(np.maximum(1 - problem.y[dropped[0]] / problem.y.sum(), 0))
-    signs = stream(seed, "random signs").choice([-1.0, 1.0], problem.m)
-    flip = signs * np.abs(signal.entries) - signal.entries  # Aˢᵍⁿ = A + flip·directionᵀ [33]
+    flip = random_sign_entries(problem, seed) - signal.entries  # Aˢᵍⁿ = A + flip·directionᵀ [33]
     ceiling = _BLOW_UP * max(np.abs(x0).max(), signal.length)
     histories: dict[str, list] = {}
     for step in range(steps + 1):
@@ -172,6 +171,12 @@ def iterate_auxiliary(
         if not np.abs(batch).max() < ceiling:
             yield Gaps(left_out, problem.m, step, True, histories)
             return
+
+
+def random_sign_entries(problem: Problem, seed: Seed = None) -> Array:
+    """ξᵢ|aᵢᵀx♮|/‖x♮‖: the random-sign design's components along x♮ [33], shape (m,)."""
+    entries = signal_of(problem, "The random-sign design").entries
+    return stream(seed, "random signs").choice([-1.0, 1.0], problem.m) * np.abs(entries)
 
 
 def influential_samples(problem: Problem, x0: ArrayLike, count: int = _SAMPLE_SIZE) -> Array:

@@ -63,8 +63,7 @@ class Region:
     def outline(self, radius: float = 3.0, rays: int = 360) -> tuple[Array, Array]:
         """One polygon (α, β) that encloses the region within `radius`, for even-odd filling.
 
-        Along each ray r₁ = ρ³c₃ + ρc₁, so the region is one interval of ρ². The polygon goes out
-        along the intervals' far ends and returns along their near ends.
+        Along each ray r₁ = ρ³c₃ + ρc₁, so the region is one interval of ρ².
         """
         angle = np.linspace(0, 2 * math.pi, rays + 1)
         cos, sin = np.cos(angle), np.sin(angle)
@@ -73,13 +72,19 @@ class Region:
         bound = _SHARE * np.abs(cos)
         ends = np.sort([(-bound - linear) / cubic, (bound - linear) / cubic], axis=0)
         near, far = np.sqrt(np.clip(ends, 0, radius**2))
-        return np.r_[far * cos, (near * cos)[::-1]], np.r_[far * sin, (near * sin)[::-1]]
+        return polygon_between(angle, near, far)
 
     def _parts(self, alpha: Array, beta: Array) -> tuple[Array, Array]:
         """The cubic and the linear part of r₁."""
         along = (self.s4 - 3) * alpha * alpha + 3 * (self.s2w2 - 1) * beta * beta
         across = 3 * self.s3w * alpha * alpha + self.sw3 * beta * beta
         return alpha * along + beta * across, (3 - self.s4) * alpha - self.s3w * beta
+
+
+def polygon_between(angle: Array, near: Array, far: Array) -> tuple[Array, Array]:
+    """The polygon that goes round at the radii `far` and comes back at the radii `near`."""
+    radius, angle = np.r_[far, near[::-1]], np.r_[angle, angle[::-1]]
+    return radius * np.cos(angle), radius * np.sin(angle)
 
 
 def near_independence_region(problem: Problem, x: ArrayLike) -> Region:

@@ -10,7 +10,7 @@ from prviz.base.arguments import Array, one_of, positive_number, real_number, wh
 from prviz.base.memory import require_memory
 from prviz.base.randomness import Seed, stream
 from prviz.core.geometry import norm
-from prviz.theory.population import States, follow, growth_rates, state_evolution
+from prviz.theory.population import Advance, States, follow, growth_rates, state_evolution
 from prviz.theory.stages import as_path
 
 
@@ -77,6 +77,13 @@ def fresh_samples(
     plane of x♮ and x. The other n − 2 sum to a Gaussian vector, of which only the length matters.
     So a step costs O(m) whatever n is. ‖x♮‖ = 1.
     """
+    return follow(
+        fresh_step(n, m, step_size, seed), alpha0, real_number("beta0", beta0, least=0), steps
+    )
+
+
+def fresh_step(n: int, m: int, step_size: float, seed: Seed) -> Advance:
+    """The random map ``advance(step, alpha, beta)`` that `fresh_samples` iterates."""
     n, m = whole_number("n", n, least=2), whole_number("m", m)
     step_size = positive_number("step_size", step_size)
     require_memory(48 * m, f"{m:,} fresh samples", "Use a smaller m.")
@@ -89,4 +96,4 @@ def fresh_samples(
         sideways = norm(pull) * math.sqrt(rng.chisquare(n - 2)) if n > 2 else 0.0
         return alpha - float(pull @ s), math.hypot(beta - pull @ w, sideways)
 
-    return follow(advance, alpha0, real_number("beta0", beta0, least=0), steps)
+    return advance

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from prviz.base.arguments import Array, positive_number, whole_number
 from prviz.base.memory import require_memory
 from prviz.core.problem import Problem
-from prviz.theory.independence import Region
+from prviz.theory.independence import Region, polygon_between
 from prviz.theory.population import States, follow
 from prviz.theory.signal import signal_of
 
@@ -77,6 +77,14 @@ class Plane:
         alpha, beta = np.asarray(alpha, dtype=float), np.asarray(beta, dtype=float)
         quartic, quadratic = self._forms(alpha, beta)
         return np.maximum(quartic - 2 * quadratic + self.constant, 0) / 4
+
+    def sublevel_outline(self, level: float, rays: int = 240) -> tuple[Array, Array]:
+        """One polygon (α, β) around the set f ≤ `level`. On each ray f is a parabola in ρ²."""
+        angle = np.linspace(0, 2 * math.pi, rays + 1)
+        quartic, quadratic = self._forms(np.cos(angle), np.sin(angle))
+        reach = np.sqrt(np.maximum(quadratic**2 - quartic * (self.constant - 4 * level), 0))
+        near, far = (np.maximum(quadratic + side * reach, 0) / quartic for side in (-1, 1))
+        return polygon_between(angle, np.sqrt(near), np.sqrt(far))
 
     def gradient(self, alpha: Any, beta: Any) -> tuple[Any, Any]:
         """∂f/∂α and ∂f/∂β, for numbers or arrays."""

@@ -1,7 +1,7 @@
 """Gradient descent with infinitely many real Gaussian samples: the state evolution."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -13,6 +13,7 @@ from prviz.base.memory import require_memory
 
 SADDLE_BETA = 1 / math.sqrt(3)
 _BLOW_UP = 1e50
+Advance = Callable[[int, float, float], tuple[float, float]]
 Size = TypeVar("Size", float, Array)
 
 
@@ -65,24 +66,26 @@ def state_evolution(
     return follow(advance, alpha0, real_number("beta0", beta0, least=0), steps)
 
 
-def follow(
-    advance: Callable[[int, float, float], tuple[float, float]],
-    alpha0: float,
-    beta0: float,
-    steps: int,
-) -> States:
+def follow(advance: Advance, alpha0: float, beta0: float, steps: int) -> States:
     """The path of the map ``advance(step, alpha, beta)``."""
+    path = list(walk(advance, alpha0, beta0, steps))
+    path += [(math.nan, math.nan)] * (int(steps) + 1 - len(path))
+    return States(*np.array(path).T)
+
+
+def walk(
+    advance: Advance, alpha0: float, beta0: float, steps: int
+) -> Iterator[tuple[float, float]]:
+    """The same, one point at a time, until it ends or blows up."""
     alpha, beta = real_number("alpha0", alpha0), real_number("beta0", beta0)
     steps = whole_number("steps", steps, least=0)
     require_memory(100 * steps, f"{steps:,} steps of the state evolution", "Take fewer steps.")
-    path: list[tuple[float, float]] = []
-    while abs(alpha) + abs(beta) < _BLOW_UP:
-        path.append((alpha, beta))
-        if len(path) > steps:
-            break
-        alpha, beta = advance(len(path) - 1, alpha, beta)
-    path += [(math.nan, math.nan)] * (steps + 1 - len(path))
-    return States(*np.array(path).T)
+    for step in range(steps + 1):
+        if not abs(alpha) + abs(beta) < _BLOW_UP:
+            return
+        yield alpha, beta
+        if step < steps:
+            alpha, beta = advance(step, alpha, beta)
 
 
 def _per_step(name: str, values: ArrayLike, steps: int) -> Array:

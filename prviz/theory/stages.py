@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,12 +52,17 @@ def stage_times(
         threshold = positive_number("c6", c6) / math.log(whole_number("m", m, least=2)) ** 5
         t0 = _first(next_size >= threshold)
     return StageTimes(
-        t_gamma=_first((np.abs(size - 1) <= gamma / 2) & (beta <= gamma / 2)),
+        t_gamma=_first(in_stage_two(size, beta, gamma)),
         t0=t0,
         t1=_first(next_size > positive_number("c4", c4)),
         t11=_first(next_beta <= math.sqrt(1 / 3 + positive_number("step_size", step_size))),
         t2=_first(next_size > 2 / gamma * next_beta),
     )
+
+
+def in_stage_two(alpha: Any, beta: Any, gamma: float = 0.5) -> Any:
+    """Whether (α, β), as numbers or arrays, meets the condition [19] that ends Stage 1."""
+    return (abs(abs(alpha) - 1) <= gamma / 2) & (beta <= gamma / 2)
 
 
 def signal_ratio(alpha: ArrayLike, beta: ArrayLike) -> Array:

@@ -21,7 +21,7 @@ from prviz.theory.independence import near_independence_region
 from prviz.theory.perturbed import fresh_samples, perturbations
 from prviz.theory.plane import Plane
 from prviz.theory.pointwise import curvature, incoherence
-from prviz.theory.stages import ratio_growth, stage_times
+from prviz.theory.stages import in_stage_two, ratio_growth, stage_times
 
 STEPS = 200
 Measurements = dict[str, float]
@@ -118,6 +118,6 @@ def _through_stage_one(
     problem: Problem, seed: int, record: Mapping[str, Probe]
 ) -> tuple[Run, float]:
     for run in iterate(problem, _DESCENT, "random", STEPS, tol=0, seed=seed, record=record):
-        if stage_times(run.alpha[-1:], run.beta[-1:]).t_gamma is not None:
+        if in_stage_two(run.alpha[-1], run.beta[-1]):
             return run, run.steps
     return run, math.inf

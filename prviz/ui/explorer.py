@@ -3,7 +3,7 @@
 import html
 import threading
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -13,7 +13,7 @@ import ipywidgets as widgets
 from prviz.figures.frame import Frame
 from prviz.figures.state import State, read_link
 from prviz.figures.static import to_figure
-from prviz.figures.view import MOST_PINS, Params, View, checked_cursor, find_view
+from prviz.figures.view import MOST_PINS, Params, View, differences, find_view
 from prviz.ui.canvas import Canvas
 from prviz.ui.fields import button, close_tree, set_visible, styled
 from prviz.ui.page import Page
@@ -27,14 +27,7 @@ if TYPE_CHECKING:
     import plotly.graph_objects as go
 
 
-def explore(
-    view: str | View = "trajectory",
-    /,
-    *,
-    t: int | None = None,
-    pins: Sequence[Mapping[str, Any]] = (),
-    **params: Any,
-) -> "Explorer":
+def explore(view: str | View = "trajectory", /, **settings: Any) -> "Explorer":
     """Open an explorer. Show it by leaving it as a cell's last value.
 
     Parameters
@@ -44,11 +37,12 @@ def explore(
     t : int, optional
         The time cursor; by default it follows the end of the run.
     pins : list of dict
-        Runs to compare with, each as changes to `params`.
+        Runs to compare with, each as changes to the parameters.
+    **settings
+        The view's parameters.
     """
     view = view if isinstance(view, View) else find_view(view)
-    params = view.resolve(params)
-    first = State(view, params, checked_cursor(t), tuple(view.resolve_pins(pins, params)))
+    first = State(view, *view.settings(**settings))
     page = Page(lambda query: explorer.open_link(query))
     explorer = Explorer(first, first, lambda state: setattr(page, "query", state.to_query()))
     explorer.children += (page,)
@@ -57,7 +51,7 @@ def explore(
 
 
 class Explorer(widgets.Box):
-    """Controls, live panels and a time cursor for one view. `state` holds all the user's choices."""
+    """Controls, live panels and a time cursor for one view. `state` holds the user's choices."""
 
     def __init__(self, state: State, home: State, on_state: Callable[[State], None]) -> None:
         self.state, self._home, self._on_state = state, home, on_state
@@ -167,9 +161,14 @@ class Explorer(widgets.Box):
                 self._update(notice=str(error))
 
     def _preset(self, name: str) -> None:
-        changes = dict(self.state.view.presets[name])
-        t = changes.pop("t", None)
-        self.restore(replace(self.state, params=self.state.view.resolve(changes), t=t))
+        params, t, pins = self.state.view.settings(**self.state.view.presets[name])
+        self.restore(replace(self.state, params=params, t=t, pins=pins or self._own_pins()))
+
+    def _own_pins(self) -> tuple[Params, ...]:
+        """The user's pins outlast a change of preset; those that a preset brought do not."""
+        view = self.state.view
+        brought = [pin for story in view.presets.values() for pin in view.settings(**story)[2]]
+        return tuple(p for p in self.state.pins if all(differences(p, other) for other in brought))
 
     def _hear(self, event: dict[str, Any]) -> None:
         state, key = self.state, str(event.get("key"))

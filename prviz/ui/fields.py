@@ -155,7 +155,7 @@ FIELDS: dict[type, type[Field]] = {
 }
 
 
-def button(text: str, tooltip: str, action: Callable[[], None], icon: str = "") -> widgets.Button:
+def button(text: str, tooltip: str, action: Callable[[], object], icon: str = "") -> widgets.Button:
     widget = widgets.Button(description=text, tooltip=tooltip, icon=icon)
     widget.on_click(lambda _: action())
     return widget

@@ -32,7 +32,8 @@ class _Job:
     def advance(self, seconds: float, interrupted: Callable[[], bool]) -> None:
         deadline = time.perf_counter() + seconds
         try:
-            for self.snapshot in self._snapshots or ():
+            for snapshot in self._snapshots or ():
+                self.snapshot = snapshot
                 if time.perf_counter() > deadline or interrupted():
                     return
         except Exception as error:

@@ -19,7 +19,7 @@ class Sidebar:
         self,
         view: View,
         choose: Callable[[Params], None],
-        preset: Callable[[str], None],
+        preset: Callable[[str], object],
         update: Callable[..., None],
         refuse: Callable[[str], None],
     ) -> None:
@@ -57,10 +57,9 @@ class Sidebar:
                 field.show(implied[name])
         if self._chooser:
             self._chooser.show(self._kept)
-        if story := self._view.presets.get(self._presets.value):
-            told = self._view.resolve({k: v for k, v in story.items() if k != "t"})
-            if differences(told, state.params):
-                self._presets.value = ""
+        story = self._view.presets.get(self._presets.value)
+        if story is not None and differences(self._view.settings(**story)[0], state.params):
+            self._presets.value = ""
 
     def _toggle(self) -> None:
         if self._chooser is not None:

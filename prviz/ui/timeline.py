@@ -1,6 +1,7 @@
 """The time cursor's controls: play, pause, step and scrub."""
 
 from collections.abc import Callable
+from typing import Any
 
 import ipywidgets as widgets
 
@@ -19,7 +20,7 @@ class Timeline:
         self._slider = widgets.IntSlider(max=0, readout=False, tooltip="Time")
         self._moment = widgets.Label()
         for widget in (self._play, self._slider):
-            widget.observe(lambda change: self._following or self._go(change.new), "value")
+            widget.observe(self._moved, "value")
         back = button("", "One step back", lambda: self._go(self._t - 1), "step-backward")
         forward = button("", "One step forward", lambda: self._go(self._t + 1), "step-forward")
         parts = [self._play, back, forward, self._slider, self._moment]
@@ -32,6 +33,10 @@ class Timeline:
 
     def pause(self) -> None:
         self._play.playing = False
+
+    def _moved(self, change: Any) -> None:
+        if not self._following:
+            self._go(change.new)
 
     def _go(self, t: int) -> None:
         self._place(min(max(t, 0), self._last))

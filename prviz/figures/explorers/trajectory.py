@@ -1,7 +1,7 @@
 """The main explorer: one run of gradient descent, against the population."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -18,7 +18,6 @@ from prviz.figures.controls import Choice, Slider, evenly
 from prviz.figures.frame import Axis, Frame, Panel, cursor_at
 from prviz.figures.view import Params, View
 
-_TOLERANCE = 1e-5  # the paper's five digits
 _STARTS = {
     "random": "random Gaussian",
     "sphere": "random sphere",
@@ -27,7 +26,7 @@ _STARTS = {
     "saddle": "on the saddle",
     "chosen": "chosen α₀, β₀",
 }
-_DESIGNS = {"gaussian": "Gaussian", "rademacher": "Rademacher ±1"}
+_DESIGNS = {name: common.DESIGNS[name] for name in ("gaussian", "rademacher")}
 _SIZES = evenly(0.0, 1.5, 0.01)
 
 
@@ -54,7 +53,7 @@ def compute(
     record = {"plane": region_plane.plane_recorder(problem)}
     population = None
     for run in iterate(
-        problem, GradientDescent(step_size), start, steps, _TOLERANCE, seed, record=record
+        problem, GradientDescent(step_size), start, steps, common.TOLERANCE, seed, record=record
     ):
         if population is None:
             # Rounding leaves α₀ near 1e-17 where 0 was meant, and the population would amplify it.
@@ -67,13 +66,14 @@ def draw(snapshot: Snapshot, t: int | None) -> Frame:
     run, population = snapshot.run, snapshot.population
     t = cursor_at(t, run.steps)
     alpha, beta = run.alpha, run.beta
-    time = Axis("step t", 0, len(population.alpha) - 1)
+    time = common.time_axis(len(population.alpha) - 1)
     t_gamma = theory.stage_times(alpha, beta).t_gamma
+    regions, heights = zip(*run.histories["plane"][: run.steps + 1], strict=True)
     panels = [
         _path_panel(alpha, beta, population, t),
         _ratio_panel(alpha, beta, population, time, t),
         _error_panel(run, population, t_gamma, time, t),
-        region_plane.region_panel(run, t),
+        region_plane.region_panel(run.problem, regions[t], alpha, np.array(heights), t),
     ]
     implied = {} if snapshot.chosen else state_plane.chosen_start(abs(alpha[0]), beta[0])
     return Frame(panels, run.message + common.caveat(run.problem), run.steps, f"t = {t}", implied)
@@ -105,7 +105,7 @@ def _ratio_panel(alpha: Array, beta: Array, population: theory.States, time: Axi
         marks.line(None, ratio, f"this run{ours}", keep=True),
         marks.upright(t),
     ]
-    y = Axis("|α| / β", 1e-3, 1e5, log=True)
+    y = common.RATIO_AXIS
     return Panel(
         "ratio", "The signal ratio", time, y, traces, "× is the growth per step in Stage 1"
     )
@@ -124,7 +124,7 @@ def _error_panel(
         marks.upright(t),
     ]
     ends = "Stage 1 has not ended" if t_gamma is None else f"T<sub>γ</sub> = {t_gamma}"
-    y = Axis("error and |α|", 3e-6, 4, log=True)
+    y = replace(common.ERROR_AXIS, title="error and |α|")
     return Panel("error", "The two stages", time, y, traces, f"{ends}, error {error[t]:.2g}")
 
 
