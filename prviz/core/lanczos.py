@@ -1,25 +1,48 @@
-"""The leading eigenvector of a Hermitian matrix that is known only by its products."""
+"""The ends of the spectrum of a Hermitian matrix that is known only by its products.
 
-from collections.abc import Callable
+SciPy's `eigsh` would do, but importing it stalls a live view for a quarter of a second, and it
+needs one run for each end.
+"""
+
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from prviz.base.arguments import Array
 from prviz.core.geometry import norm
 
+_CHECK_EVERY = 4  # products
+_LARGEST_BASIS = 200  # vectors; then it restarts, so that memory stays a multiple of n
+_MOST_RESTARTS = 10
 
-def leading_eigenvector(
-    multiply: Callable[[Array], Array], guess: Array, tol: float = 1e-6
-) -> Array:
-    """A unit eigenvector for the largest eigenvalue, by Lanczos iteration from `guess`."""
-    n = len(guess)
-    if n <= 3:  # below ARPACK's smallest size
-        columns = [multiply(column) for column in np.eye(n, dtype=guess.dtype)]
-        vector = np.linalg.eigh(np.column_stack(columns))[1][:, -1]
-    else:
-        from scipy.sparse.linalg import LinearOperator, eigsh
 
-        matrix = LinearOperator((n, n), matvec=multiply, dtype=guess.dtype)
-        vector = eigsh(matrix, k=1, which="LA", v0=guess / norm(guess), tol=tol)[1][:, 0]
-    # The sign or phase of an eigenvector is arbitrary; tie it to the guess to make it repeatable.
-    return vector * np.sign(np.vdot(vector, guess))
+def extreme_eigenpairs(
+    multiply: Callable[[Array], Array], guess: Array, ends: Sequence[int], tol: float
+) -> tuple[Array, Array]:
+    """Eigenvalues, and unit eigenvectors as rows, by Lanczos iteration from `guess`.
+
+    `ends` holds 0 for the lowest and −1 for the highest. `tol` bounds their residuals, relative to
+    the matrix's norm. Each vector has a positive overlap with the guess, so that runs repeat.
+    """
+    basis = np.empty((min(len(guess), _LARGEST_BASIS), len(guess)), guess.dtype)
+    for _ in range(_MOST_RESTARTS):
+        basis[0] = guess / norm(guess)
+        tridiagonal = np.zeros((len(basis), len(basis)))
+        for size in range(1, len(basis) + 1):
+            known = basis[:size]
+            image = multiply(known[-1])
+            tridiagonal[size - 1, size - 1], length = np.vdot(known[-1], image).real, norm(image)
+            for _ in range(2):
+                image = image - (known @ image.conj()).conj() @ known
+            coupling = norm(image)
+            exhausted = size == len(guess) or coupling <= 1e-12 * length
+            if exhausted or size % _CHECK_EVERY == 0:
+                values, weights = np.linalg.eigh(tridiagonal[:size, :size])
+                weights = weights[:, ends] * np.copysign(1, weights[0, ends])
+                if exhausted or coupling * np.abs(weights[-1]).max() <= tol * np.abs(values).max():
+                    return values[list(ends)], weights.T @ known
+            if size < len(basis):
+                basis[size], tridiagonal[size, size - 1] = image / coupling, coupling
+        vectors = weights.T @ basis
+        guess = vectors.sum(axis=0)
+    return values[list(ends)], vectors  # the eigenvalues cluster, so any of their vectors will do

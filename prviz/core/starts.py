@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from prviz.base.arguments import Array, one_of, real_number
 from prviz.base.randomness import Seed, stream
 from prviz.core.geometry import gaussian_vector, norm
-from prviz.core.lanczos import leading_eigenvector
+from prviz.core.lanczos import extreme_eigenpairs
 from prviz.core.problem import Problem
 
 Start = Callable[[Problem, np.random.Generator], Array]
@@ -57,7 +57,9 @@ def weighted_spectral(problem: Problem, weights: Array, rng: np.random.Generator
     if not weights.any():
         return guess
     weights = weights / (problem.m * problem.gain)  # the eigensolver's tolerance has no units
-    direction = leading_eigenvector(lambda v: problem.adjoint(weights * problem.forward(v)), guess)
+    _, (direction,) = extreme_eigenpairs(
+        lambda v: problem.adjoint(weights * problem.forward(v)), guess, ends=[-1], tol=1e-6
+    )
     return direction * problem.signal_norm
 
 

@@ -13,12 +13,12 @@ from prviz.figures.marks import Trace
 
 _ROWS, _COLUMNS = 7, 4
 _GAPS = {
-    "40a": ("‖x − x<sup>(l)</sup>‖", theme.RUN, "solid"),
+    "40a": ("‖x − x<sup>(ℓ)</sup>‖", theme.RUN, "solid"),
     "40b": ("its part on x♮", theme.SIGNAL, "dot"),
     "40c": ("‖x − x<sup>sgn</sup>‖", theme.SERIES[1], "dash"),
     "40d": ("both", theme.SERIES[6], "dashdot"),
 }
-_VARIANTS = ("all data", "without l", "random signs", "both")
+_VARIANTS = ("all data", "without ℓ", "random signs", "both")
 
 
 def design_corner(problem: Problem, left_out: int, seed: int) -> tuple[Array, Array, int]:
@@ -39,7 +39,7 @@ def design_panel(corner: Array, signed: Array, first: int, left_out: int) -> Pan
     rows, columns = corner.shape
     width = columns + 3  # a gap, y, and a gap
     cells = np.full((rows, 4 * width), np.nan)
-    outlines = []
+    flips = []
     for variant in range(4):
         left = variant * width
         cells[:, left : left + columns] = corner
@@ -47,7 +47,7 @@ def design_panel(corner: Array, signed: Array, first: int, left_out: int) -> Pan
         if variant >= 2:
             cells[:, left] = signed
             flipped = np.flatnonzero(signed * corner[:, 0] < 0)
-            outlines += [(left, -row) for row in flipped if variant == 2 or row != left_out - first]
+            flips += [(left, -row) for row in flipped if variant == 2 or row != left_out - first]
         if variant % 2:
             cells[left_out - first, left : left + width] = np.nan
     lefts = width * np.arange(4)
@@ -58,13 +58,13 @@ def design_panel(corner: Array, signed: Array, first: int, left_out: int) -> Pan
     headings += [
         (x + (columns + 1) / 2, 1.7, name) for x, name in zip(lefts, _VARIANTS, strict=True)
     ]
-    headings += [(-1.3, first - left_out - 0.5, "l")]
+    headings += [(-1.3, first - left_out - 0.5, "ℓ")]
     across, up, texts = zip(*headings, strict=True)
     traces = [
         marks.heatmap(np.arange(4 * width), y, cells, theme.SIGNED, (-2.5, 2.5), "entry", gap=1),
         marks.area([], [], "negative", theme.SIGNED[0]),
         marks.area([], [], "positive", theme.SIGNED[-1]),
-        marks.dots(*np.reshape(outlines, (-1, 2)).T, "sign flipped", theme.INK, size=7),
+        marks.dots([x for x, _ in flips], [y for _, y in flips], "sign flipped", theme.INK, size=7),
         marks.labels(across, up, texts),
     ]
     x, up_axis = Axis("", -2.2, 4 * width - 0.5), Axis("", 0.2 - rows, 3.2)
@@ -78,7 +78,7 @@ def gap_panel(gaps: theory.Gaps, time: Axis, extra: Sequence[Trace] = ()) -> Pan
         marks.line(None, gaps.maxima[key], name, colour, dash=dash, keep=key == "40a")
         for key, (name, colour, dash) in _GAPS.items()
     ]
-    over = f"{len(set(gaps.leave_out))} chosen l of {gaps.m:,}" if gaps.is_sample else "all l"
+    over = f"{len(set(gaps.leave_out))} chosen ℓ of {gaps.m:,}" if gaps.is_sample else "all ℓ"
     y = Axis("difference", 1e-6, 4, log=True)
     return Panel("gaps", "The differences", time, y, [*traces, *extra], f"largest over {over}")
 
@@ -86,7 +86,9 @@ def gap_panel(gaps: theory.Gaps, time: Axis, extra: Sequence[Trace] = ()) -> Pan
 def gap_sentence(gaps: theory.Gaps) -> str:
     if gaps.diverged:
         return f"A sequence diverged after step {gaps.steps:,}: the step size is too large here."
-    peak = f"Leaving out one sample moved the iterate by at most {gaps.maxima['40a'].max():.2g}."
+    peak = (
+        f"No sample that was tried moved the iterate by more than {gaps.maxima['40a'].max():.2g}."
+    )
     if gaps.opposite_sign:
         return f"{peak} The random-sign run chose the other sign, so its difference tends to 2."
     return f"{peak} Random signs moved it by at most {gaps.random_sign.max():.2g}."

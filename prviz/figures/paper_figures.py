@@ -100,7 +100,7 @@ def _designs(seed: int) -> Frame:
     corner = auxiliary_panels.design_corner(Problem.synthetic(4, 7, seed=seed), 3, seed)
     panel = auxiliary_panels.design_panel(*corner, 3)
     return Frame(
-        [panel], "The data of the four sequences, for a design with n = 4, m = 7 and l = 4."
+        [panel], "The data of the four sequences, for a design with n = 4, m = 7 and ℓ = 4."
     )
 
 
@@ -130,8 +130,15 @@ def _rademacher(seed: int) -> Frame:
 
 def _substages(seed: int) -> Frame:
     path = _path(common.throwaway_problem(_N, _M, seed), seed)
-    panel = stage_panels.substage_panel(path, _STEP_SIZE, _STEPS)
-    return Frame([panel], f"The substages for γ = 0.5 and c₄ = 0.2, with n = 1000, {_SETTING}")
+    limit = theory.state_evolution(path.alpha[0], path.beta[0], _STEP_SIZE, _STEPS)
+    panels = [
+        replace(stage_panels.substage_panel(states, _STEP_SIZE, _STEPS), title=title)
+        for title, states in {"m = ∞": limit, "m = 10n": path}.items()
+    ]
+    caption = (
+        "Substages for n = 1000, η = 0.1, γ = 0.5 and c₄ = 0.2. The proof's order needs large m."
+    )
+    return Frame(panels, caption)
 
 
 _FIGURES: tuple[Callable[[int], Frame], ...] = (

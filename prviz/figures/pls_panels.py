@@ -21,7 +21,7 @@ def ensemble_panel(
 ) -> Panel:
     """h₁² of each run, with the measured phases shaded and the predicted ends marked."""
     medians = np.median(np.nan_to_num(runs.passages, nan=runs.steps), axis=1)
-    ends = (
+    ends: Array | list = (
         []
         if predicted is None
         else np.cumsum([predicted.escape, predicted.traverse, predicted.settle])

@@ -52,6 +52,7 @@ def _axis(axis: Axis, bare: bool) -> dict[str, Any]:
         "gridcolor": theme.GRID,
         "linecolor": theme.MUTED,
         "zeroline": False,
+        "ticks": "",
         "hoverformat": ".4~g",
         "exponentformat": "power" if axis.log else "SI",
     }

@@ -107,7 +107,7 @@ class View:
         return frame.with_pins([(self.pin_label(pin, params), self.frame(pin)) for pin in pins])
 
     def figure(self, **settings: Any) -> "go.Figure":
-        """This explorer as a static figure. Takes its parameters, `t` and `pins`, as `explore` does."""
+        """This explorer as a static figure. It takes the same keywords as `explore`."""
         return to_figure(self.frame(*self.settings(**settings)))
 
     def _checked(self, changes: Mapping[str, Any]) -> Params:

@@ -12,11 +12,9 @@ from numpy.typing import ArrayLike
 from prviz.base.arguments import Array
 from prviz.base.randomness import stream
 from prviz.core.geometry import norm
+from prviz.core.lanczos import extreme_eigenpairs
 from prviz.core.problem import Problem
 from prviz.theory.signal import signal_of
-
-_LANCZOS_TOLERANCE = 1e-4  # on both eigenpairs' residuals, relative to the Hessian's norm
-_LANCZOS_CHECK_EVERY = 6
 
 
 class FluctuationTerms(NamedTuple):
@@ -85,25 +83,10 @@ def curvature(problem: Problem, x: ArrayLike) -> Curvature:
     if not np.isfinite(weights).all():
         return Curvature(math.nan, math.nan, math.nan)
     guess = stream(0, "curvature").standard_normal(problem.n)
-    basis = guess[None] / norm(guess)
-    diagonal: list[float] = []
-    couplings: list[float] = []
-    while True:
-        image = problem.A.T @ (weights * (problem.A @ basis[-1]))
-        diagonal.append(basis[-1] @ image)
-        size = norm(image)
-        for _ in range(2):
-            image -= (basis @ image) @ basis
-        coupling = norm(image)
-        exhausted = len(basis) == problem.n or coupling <= 1e-12 * size
-        if exhausted or len(basis) % _LANCZOS_CHECK_EVERY == 0:
-            values, vectors = np.linalg.eigh(np.diag(diagonal) + np.diag(couplings, -1))
-            residual = coupling * np.abs(vectors[-1, [0, -1]]).max()
-            if exhausted or residual <= _LANCZOS_TOLERANCE * np.abs(values).max():
-                overlap = abs(vectors[:, 0] @ (basis @ direction))
-                return Curvature(float(values[0]), float(values[-1]), float(overlap))
-        couplings.append(coupling)
-        basis = np.vstack([basis, image / coupling])
+    (lowest, highest), (downhill, _) = extreme_eigenpairs(
+        lambda v: problem.A.T @ (weights * (problem.A @ v)), guess, ends=[0, -1], tol=1e-4
+    )
+    return Curvature(float(lowest), float(highest), float(abs(downhill @ direction)))
 
 
 def _split(problem: Problem, x: ArrayLike, needed_by: str) -> tuple[float, float, Array, Array]:

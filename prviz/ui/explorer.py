@@ -56,10 +56,10 @@ class Explorer(widgets.Box):
     def __init__(self, state: State, home: State, on_state: Callable[[State], None]) -> None:
         self.state, self._home, self._on_state = state, home, on_state
         self._lock = threading.RLock()  # the kernel's thread and the runner's both move widgets
-        self._frame = Frame([])
+        self._shown, self._frame = state, Frame([])
         self._notice = ""
         self._gesture: tuple[set[str], Params] = set(), state.params
-        self._runner = Runner(self._publish, self._fail)
+        self._runner = Runner(self._publish, self._fail, self._settle)
         self._canvas = Canvas(self._hear)
         self._timeline = Timeline(lambda t: self._update(t=t))
         self._sidebar = Sidebar(state.view, self._choose, self._preset, self._update, self.notify)
@@ -83,7 +83,8 @@ class Explorer(widgets.Box):
         super().__init__([self._sidebar.box, self._canvas, styled(bar, "pv-bar"), self._sheet])
         self.add_class("pv-explorer")
         self._show_sheet("")
-        set_visible(self._stop, False)
+        for widget in (self._stop, self._reveal):
+            set_visible(widget, False)
         self._update()
 
     def set(self, **changes: Any) -> None:
@@ -145,6 +146,9 @@ class Explorer(widgets.Box):
         with self._lock:
             self.state, self._notice = replace(self.state, **fields), notice
             self._runner.request(self.state)
+            if self.state.present != (self._present.description == "Leave"):
+                (self.add_class if self.state.present else self.remove_class)("pv-presenting")
+                self._present.description = "Leave" if self.state.present else "Present"
 
     def _choose(self, changes: Params) -> None:
         """Apply a move of the controls."""
@@ -183,28 +187,30 @@ class Explorer(widgets.Box):
                 self._update(pins=tuple(p for i, p in enumerate(state.pins) if i != event["index"]))
 
     def _publish(self, state: State, frame: Frame, running: bool) -> None:
-        self._frame = frame
         self._canvas.show(scene_of(state, frame) | {"notice": self._notice, "running": running})
-        self._settle(state, running)
+        dragging = self._shown.params is not state.params
+        self._shown, self._frame = state, frame
+        if not dragging:
+            self._settle(running)
+        with self._lock:
+            self._sidebar.show(self.state, frame.implied if self.state is state else None)
 
     def _fail(self, state: State, error: Exception) -> None:
         notice = str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
-        self._frame = Frame([], notice)
+        self._shown, self._frame = state, Frame([], notice)
         self._canvas.amend(notice=notice, message="", failed=True, query=state.to_query())
-        self._settle(state, running=False)
-
-    def _settle(self, state: State, running: bool) -> None:
-        """Bring the widgets up to date. This follows the frame, so that it never delays a paint."""
         with self._lock:
-            latest, frame = self.state, self._frame
-            self._sidebar.show(latest, frame.implied if latest is state else None)
-            if latest is not state:
+            self._sidebar.show(self.state, {})
+
+    def _settle(self, running: bool = False) -> None:
+        """Bring the bar and the address up to date. In a drag they wait, to leave time to paint."""
+        with self._lock:
+            state, frame = self.state, self._frame
+            if state is not self._shown or self.comm is None:
                 return
             self._timeline.show(frame, state.t)
             set_visible(self._stop, running)
             set_visible(self._reveal, any(panel.key in state.hide for panel in frame.panels))
-            (self.add_class if state.present else self.remove_class)("pv-presenting")
-            self._present.description = "Leave" if state.present else "Present"
             self._on_state(state)
 
     def _toggle_presenter(self) -> None:

@@ -12,6 +12,7 @@ from prviz.figures.state import State
 from prviz.figures.view import Params, View, differences
 
 _SLICE = 0.03  # seconds of computing between frames
+_QUIET = 0.12  # seconds without a request, after which a drag has ended
 _log = logging.getLogger("prviz")
 
 
@@ -59,16 +60,17 @@ class Runner:
     """Works toward the latest requested state, publishing frames on the way.
 
     A new request takes over only after the current one has shown something, or a drag would paint
-    nothing. The thread ends when there is no work, so an idle explorer holds none.
+    nothing. When the work ends it calls `settle` and the thread exits: an idle explorer holds none.
     """
 
     def __init__(
         self,
         publish: Callable[[State, Frame, bool], None],
         fail: Callable[[State, Exception], None],
+        settle: Callable[[], None],
     ) -> None:
-        self._publish, self._fail = publish, fail
-        self._lock = threading.Lock()
+        self._publish, self._fail, self._settle = publish, fail, settle
+        self._lock = threading.Condition()
         self._pending: State | None = None
         self._jobs: list[_Job] = []  # the current run, then the pins
         self._stopped = False
@@ -78,6 +80,7 @@ class Runner:
     def request(self, state: State) -> None:
         with self._lock:
             self._pending = state
+            self._lock.notify()
             if self.idle.is_set():
                 self.idle.clear()
                 threading.Thread(target=self._work, name="prviz", daemon=True).start()
@@ -92,17 +95,24 @@ class Runner:
             self._pending, self._jobs = None, []
 
     def _work(self) -> None:
-        state, seconds = None, _SLICE
+        state, seconds, settled = None, _SLICE, False
         while True:
             with self._lock:
+                busy = any(job.running for job in self._jobs)
+                if not (busy or settled):
+                    self._lock.wait_for(lambda: self._pending, _QUIET)
                 fresh, self._pending = self._pending, None
                 if fresh:
                     state, seconds = fresh, _SLICE
                     self._assign_jobs(fresh)
-                jobs = self._jobs
-                if not (state and (fresh or any(job.running for job in jobs))):
+                elif settled:
                     self.idle.set()
                     return
+                jobs = self._jobs
+            if settled := not (fresh or busy):
+                self._settle()
+            if settled or not (state and jobs):
+                continue
             try:
                 self._show(state, jobs, seconds, fresh is not None)
             except Exception as error:

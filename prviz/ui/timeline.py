@@ -46,7 +46,7 @@ class Timeline:
         self._t, self._following = t, True
         try:
             for widget in (self._play, self._slider):
-                with widget.hold_sync():
-                    widget.max, widget.value = self._last, t
+                widget.max = self._last  # on its own, or the page clamps t to the old range
+                widget.value = t
         finally:
             self._following = False

@@ -49,9 +49,9 @@ class Snapshot:
 def compute(
     m: Annotated[int, Slider("m", "samples", decades(2, 10_000))] = 6,
     step_size: StepSize = 0.1,
-    alpha0: Annotated[float, Slider("α₀", "start, along x♮", _COORDINATES)] = 0.2,
-    beta0: Annotated[float, Slider("β₀", "start, across x♮", _COORDINATES)] = 1.0,
-    steps: Steps = 150,
+    alpha0: Annotated[float, Slider("α₀", "start, along x♮", _COORDINATES)] = 0.7,
+    beta0: Annotated[float, Slider("β₀", "start, across x♮", _COORDINATES)] = 0.9,
+    steps: Steps = 300,
     seed: Seed = 0,
 ) -> Iterator[Snapshot]:
     problem = common.sampled_problem(2, m, "gaussian", seed)
@@ -169,11 +169,11 @@ VIEW = View(
     | {"shading": "the loss: the more grey, the lower", "trap": "a local minimum that is not ±x♮"}
     | region_plane.SYMBOLS,
     presets={
-        "A handful of samples": {"m": 4},
+        "A trap": {"alpha0": 0.2, "beta0": 1.0},
         "Figure 5": {"m": 20, "t": 0},
         "Thousands of samples": {"m": 5000},
         "On the ridge": {"m": 5000, "alpha0": 0.0},
-        "Too large a step": {"m": 100, "step_size": 0.3},
+        "Too large a step": {"m": 5000, "step_size": 0.42},
     },
     pointers=dict.fromkeys(["sample", "population", "basins", "region"], _start),
     offline=("m", [3, 4, 6, 10, 20, 100, 1000, 10_000]),

@@ -34,13 +34,13 @@ def compute(
     n: Annotated[int, Slider("n", "unknowns", decades(2, 1000))] = 100,
     m: Annotated[int, Slider("m", "samples", decades(1, _MOST_SAMPLES))] = 2000,
     left_out: Annotated[
-        int, Slider("l", "sample left out", [*range(1, 20), *decades(20, _MOST_SAMPLES)])
+        int, Slider("ℓ", "sample left out", [*range(1, 20), *decades(20, _MOST_SAMPLES)])
     ] = 4,
     step_size: StepSize = 0.1,
     steps: Steps = 100,
     seed: Seed = 0,
 ) -> Iterator[Snapshot]:
-    index = whole_number("l, the sample left out,", left_out, most=m) - 1
+    index = whole_number("ℓ, the sample left out,", left_out, most=m) - 1
     problem = common.sampled_problem(n, m, "gaussian", seed)
     x0 = start(problem, "random", seed)
     samples = [index, *(range(m) if m <= 100 else theory.influential_samples(problem, x0))]
@@ -57,7 +57,7 @@ def draw(snapshot: Snapshot, t: int | None) -> Frame:
     gaps, run = snapshot.gaps, snapshot.run
     time, cursor = common.time_axis(snapshot.steps), marks.upright(t)
     index = int(gaps.leave_out[0])
-    own = marks.line(None, gaps.leave_one_out[:, 0], f"l = {index + 1}", theme.INK, width=1.5)
+    own = marks.line(None, gaps.leave_one_out[:, 0], f"ℓ = {index + 1}", theme.INK, width=1.5)
     terms = [
         marks.line(None, np.abs(term), f"|I{digit}|", colour, width=2)
         for term, digit, colour in zip(
@@ -97,8 +97,8 @@ def _incoherence_panel(run: Run, time: Axis, t: int | None) -> Panel:
 
 
 def _couple(params: Params, changes: Params) -> Params:
-    m = min(common.keep_sampling_ratio(params, changes).get("m", params["m"]), _MOST_SAMPLES)
-    return {"m": m, "left_out": min(params["left_out"], changes.get("m", m))}
+    m = min((params | common.keep_sampling_ratio(params, changes) | changes)["m"], _MOST_SAMPLES)
+    return {"m": m, "left_out": min(params["left_out"], m)}
 
 
 VIEW = View(
@@ -109,16 +109,16 @@ VIEW = View(
     order=5,
     symbols=common.symbols("x♮", "aᵢ, yᵢ", "xᵗ", "α", "seed")
     | {
-        "x⁽ˡ⁾": "the same descent from the same start, without sample l (counted from 1)",
+        "x⁽ˡ⁾": "the same descent from the same start, without sample ℓ (counted from 1)",
         "xˢᵍⁿ": "the same, with the sign of each aᵢ's part along x♮ drawn again; y does not change",
         "both": "the double difference ‖x − xˢᵍⁿ − x⁽ˡ⁾ + xˢᵍⁿ⁽ˡ⁾‖",
-        "chosen l": "your l and the 8 likeliest to matter, so the true largest may be higher",
+        "chosen ℓ": "your ℓ and the 8 likeliest to matter, so the true largest may be higher",
         "r₁": "the part along x♮ of ∇f − ∇F; the proof needs it well below |α|",
         "I₁ to I₄": "its terms with 0, 1, 2 and 3 factors of the iterate's orthogonal part",
     },
     presets={
         "Figure 7": {"n": 1000, "m": 10_000, "steps": 200},
-        "Every l, at a small size": {"n": 5, "m": 100},
+        "Every ℓ, at a small size": {"n": 5, "m": 100},
         "Few samples": {"m": 600, "steps": 200},
         "Plenty of samples": {"m": 20_000, "steps": 60},
     },

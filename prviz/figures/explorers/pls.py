@@ -95,7 +95,7 @@ def _summary(snapshot: Snapshot) -> str:
         return f"No run has left the saddle. {cause} an overlap with the optimum."
     summary = (
         f"{escaped.sum()} of {len(escaped)} runs escaped. The median 1 − h₁² ends at "
-        f"{np.median(1 - runs.overlap[-1]):.2g}; the predicted floor of its mean is ηφ = {floor:.2g}."
+        f"{np.median(1 - runs.overlap[-1]):.2g}; theory puts its mean at ηφ = {floor:.2g}."
     )
     if floor > 0.1:
         summary += " The predictions assume a far smaller η."
@@ -106,7 +106,7 @@ def _summary(snapshot: Snapshot) -> str:
 
 def _couple(params: Params, changes: Params) -> Params:
     """The two data sets have different units, and so different step sizes."""
-    data = changes.get("data", params["data"])
+    data = (params | changes)["data"]
     return {} if data == params["data"] else {"step_size": _USUAL_STEP[data]}
 
 
@@ -121,7 +121,7 @@ VIEW = View(
         "λ₁, λ₂, Δ": "the two largest singular values of Σ, and their gap Δ = λ₁ − λ₂",
         "h₁, h₂": "the overlap of (u, v) with the optimum (u₁, v₁), and with the saddle (u₂, v₂)",
         "noise": "scales each sample's departure from Σ: 1 is the real algorithm, 0 exact ascent",
-        "phases": "escape until h₁² = 0.1, traverse until 0.9, settle until 0.99; shaded at the medians",
+        "phases": "escape until h₁² = 0.1, traverse until 0.9, settle until 0.99; medians shaded",
         "N₁, N₂": "the predicted median length of the escape, and the length of the traverse",
         "ODE": "the limit of small η, in which the noise averages out",
         "OU": "the Ornstein–Uhlenbeck law that the noise follows near a saddle or the optimum",

@@ -21,7 +21,7 @@ from prviz.theory.population import walk
 
 _KINDS = {"adverse": "adverse", "random": "random", "favourable": "favourable"}
 _DATA = {"reused": "reused, as usual", "fresh": "fresh each step", "none": "population only"}
-_PERTURBED = theme.SERIES[1]
+_PERTURBED = theme.INK
 
 
 @dataclass(frozen=True)
@@ -141,7 +141,7 @@ VIEW = View(
     | {
         "start": "every path starts at α₀ = 1/√n, on the unit circle",
         "ζ, ρ": "the extra growth rates of α and β: α′ = (1 + 3η(1 − α² − β²) + ηζ)α, and so for β",
-        "perturbed": "the population with |ζ|, |ρ| at the slider's size. Adverse slows α and feeds β",
+        "perturbed": "the population, with ζ and ρ up to the slider's size. Adverse ones slow α/β",
         "fresh": "m new samples at every step, so that they are independent of the iterate",
     },
     presets={

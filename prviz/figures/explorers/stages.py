@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Annotated
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from prviz import theory
 from prviz.base.arguments import Array
@@ -32,7 +33,7 @@ class Snapshot:
 
 
 def compute(
-    ratio: Annotated[float, Slider("m/n", "samples per unknown", decades(2.0, 100.0))] = 10.0,
+    ratio: Annotated[float, Slider("m/n", "sampling ratio", decades(2.0, 100.0))] = 10.0,
     n: Annotated[int, Slider("n", "largest size", decades(50, 10_000))] = 1000,
     step_size: StepSize = 0.1,
     trials: Annotated[int, Slider("", "seeds per size", decades(1, 100))] = 15,
@@ -65,7 +66,7 @@ def draw(snapshot: Snapshot, t: int | None) -> Frame:
     n, largest = max(paths.items())
     cursor = marks.upright(t)
     t_gamma = theory.stage_times(largest.alpha, largest.beta).t_gamma
-    promised = theory.distance_bound(steps, t_gamma, step_size) if step_size < 2 else []
+    promised: ArrayLike = theory.distance_bound(steps, t_gamma, step_size) if step_size < 2 else []
     bounds = [
         marks.line(None, bound, "Theorem 2", theme.THEORY, width=2, dash="dash")
         for bound in (promised, theory.ratio_bound(steps, n, step_size))
@@ -132,8 +133,9 @@ VIEW = View(
     order=4,
     symbols=common.SYMBOLS
     | {
-        "T₁,₁, T₁, T₂": "for the largest n, the last steps before β ≤ √(1/3 + η), |α| > 0.2 and |α|/β > 4",
-        "Theorem 2": "its bounds for the largest n, with the constants that it leaves open set to 1",
+        "T₁,₁, T₁, T₂": "for the largest n, the last steps before β ≤ √(1/3 + η), |α| > 0.2 and "
+        "|α|/β > 4. The proof has them in this order; at small m/n, T₁,₁ comes late",
+        "Theorem 2": "its bounds for the largest n, with its open constants set to 1",
     },
     presets={
         "Figures 1, 2 and 9": {},

@@ -143,10 +143,10 @@ VIEW = View(
     presets={
         "The paper's setting": {"n": 1000, "m": 10_000},
         "A start on the saddle": {"init": "saddle"},
-        "Too few samples": {"m": 250, "steps": 1000},
+        "Too few samples": {"m": 300, "steps": 2000},
         "Too large a step": {"step_size": 0.35},
         "A spectral start": {"init": "spectral"},
-        "Figure 5": {"n": 2, "m": 20, "alpha0": 0.15, "beta0": 1.0, "steps": 100, "t": 0},
+        "Figure 5": {"n": 2, "m": 20, "alpha0": 0.4, "beta0": 0.6, "steps": 150, "t": 0},
         "Plenty of samples": {"m": 50_000, "steps": 100, "t": 10},
     },
     couple=_couple,
