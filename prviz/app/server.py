@@ -51,6 +51,7 @@ def serve(host: str, port: int | None, token: str | None, max_pages: int, browse
     for library in ("OPENBLAS_NUM", "MKL_NUM", "OMP_NUM", "VECLIB_MAXIMUM"):
         # Idle BLAS threads spin, and would take the cores that browsers and other viewers need.
         os.environ[f"{library}_THREADS"] = "1"
+    os.environ["JUPYTER_WIDGETS_ECHO"] = "0"  # echoes only serve a kernel with several pages
 
     asyncio.set_event_loop(asyncio.SelectorEventLoop())  # ZeroMQ needs this kind on Windows
     server = _Server(config=_configuration(token, private))

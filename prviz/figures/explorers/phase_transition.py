@@ -199,8 +199,8 @@ VIEW = View(
         "m/n": "samples per unknown; the columns are not evenly spaced",
         "converged": "the residual fell below 1e-5; each run draws its own data",
         "not unique": "the run fits the data, but with so few samples other signals do too",
-        "limits": "as n grows, the least m/n for any overlap, for unique recovery, and for the best "
-        "known fast method (message passing)",
+        "limits": "as n grows, the least m/n for any overlap, for unique recovery, and for the "
+        "best known fast method (message passing)",
     }
     | run_panels.SOLVER_SYMBOLS,
     presets={

@@ -36,23 +36,25 @@ function download(name, text) {
 
 export default {
   render({ model, el }) {
-    let scene, scheduled, point;
+    let scene, scheduled, point, removed;
     const board = new Board(el, model.get("dark"), (event) => {
       if (event.type !== "point") return model.send(event);
       if (!point) requestAnimationFrame(() => (model.send(point), (point = null)));
       point = event;
     });
 
+    // Draws at once, but no more than once between paints: the latest scene wins.
     function schedule() {
-      if (scheduled || !scene || !window.Plotly) return;
-      scheduled = requestAnimationFrame(() => {
+      if (scheduled || !scene || scene === board.scene || !window.Plotly) return;
+      const { serial, failed, running, query } = scene;
+      scheduled = requestAnimationFrame(() => setTimeout(() => {
         scheduled = null;
-        board.draw(scene);
-        el.dataset.serial = scene.serial;
-        el.dataset.state = scene.failed ? "failed" : scene.running ? "running" : "done";
-        el.dataset.query = scene.query;
-        setTimeout(() => model.send({ type: "drawn", serial: scene.serial })); // after the paint
-      });
+        if (removed) return;
+        model.send({ type: "drawn", serial });
+        schedule();
+      }));
+      board.draw(scene);
+      Object.assign(el.dataset, { query, state: failed ? "failed" : running ? "running" : "done" });
     }
 
     async function receive(message, buffers) {
@@ -81,7 +83,7 @@ export default {
     return () => {
       model.off("msg:custom", receive);
       window.removeEventListener("prviz-plotly", schedule);
-      cancelAnimationFrame(scheduled);
+      removed = true;
       board.remove();
     };
   },

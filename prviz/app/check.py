@@ -1,0 +1,43 @@
+"""`prviz check`: measure the papers' claims afresh, and compare with their documented ranges."""
+
+import math
+import textwrap
+
+from prviz.base.claim import Claim
+from prviz.pls.claims import claims as pls_claims
+from prviz.sweeps import one_blas_thread
+from prviz.theory.claims import claims as theory_claims
+
+_TOPICS = {"Phase retrieval": theory_claims, "Online PLS": pls_claims}
+_WIDTH = 62
+
+
+def check(seed: int) -> bool:
+    """Print each claim as it is measured, and return whether all hold."""
+    verdicts = []
+    with one_blas_thread:  # the problems are small, and threads only get in each other's way
+        for topic, claims in _TOPICS.items():
+            print(f"\n{topic + ': claim':{_WIDTH}} {'expected':>20} {'measured':>9}  verdict")
+            for claim in claims(seed):
+                print(_row(claim))
+                verdicts.append(claim.holds)
+    print(f"\n{sum(verdicts)} of {len(verdicts)} claims hold, with seed {seed}.")
+    return all(verdicts)
+
+
+def _row(claim: Claim) -> str:
+    least, most = _number(claim.least), _number(claim.most)
+    expected = least if least == most else f"{least} to {most}"
+    if math.isinf(claim.most):
+        expected = f"at least {least}"
+    first, *rest = textwrap.wrap(claim.statement, _WIDTH, subsequent_indent="  ")
+    verdict = "holds" if claim.holds else "DEPARTS"
+    caveat = textwrap.wrap(
+        claim.caveat, _WIDTH, initial_indent="  Note: ", subsequent_indent=" " * 8
+    )
+    row = f"{first:{_WIDTH}} {expected:>20} {_number(claim.measured):>9}  {verdict}"
+    return "\n".join([row, *rest, *caveat])
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"

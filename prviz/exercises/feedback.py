@@ -1,0 +1,93 @@
+"""How an answer is tried, compared and reported on."""
+
+import html
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from prviz.base.arguments import one_of
+
+CHECKS: dict[str, Callable[[Any], None]] = {}
+_LOOKS = {"right": ("✓", "#009E73"), "wrong": ("✗", "#D55E00"), "unanswered": ("…", "#888888")}
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """The outcome of a self-check. It is true if the answer is right."""
+
+    verdict: Literal["right", "wrong", "unanswered"]
+    message: str
+
+    def __bool__(self) -> bool:
+        return self.verdict == "right"
+
+    def __repr__(self) -> str:
+        return f"{_LOOKS[self.verdict][0]} {self.message}"
+
+    def _repr_html_(self) -> str:
+        style = f"border-left: 4px solid {_LOOKS[self.verdict][1]}; padding: .3em .7em"
+        return f'<div style="{style}">{html.escape(repr(self))}</div>'
+
+
+class MistakeError(Exception):
+    """A wrong answer; the message says what is probably wrong."""
+
+
+class UnansweredError(Exception):
+    pass
+
+
+def check(name: str, answer: Any) -> Feedback:
+    """Check the answer to a lesson's exercise. No answer, right or wrong, raises an error."""
+    examine = CHECKS[one_of("name", name, CHECKS)]
+    try:
+        with np.errstate(all="ignore"):
+            examine(given(answer))
+    except UnansweredError:
+        return Feedback("unanswered", "Not answered yet.")
+    except MistakeError as mistake:
+        return Feedback("wrong", f"Not yet. {mistake}")
+    except Exception as error:
+        return Feedback("wrong", f"Trying your answer raised {type(error).__name__}: {error}")
+    return Feedback("right", "Right.")
+
+
+def exercise(examine: Callable[[Any], None]) -> Callable[[Any], None]:
+    """Register a check under its function's name, with hyphens for underscores."""
+    CHECKS[examine.__name__.replace("_", "-")] = examine
+    return examine
+
+
+def given(value: Any) -> Any:
+    """Pass an answer through, unless it is still the placeholder."""
+    parts = value if isinstance(value, tuple) else (value,)
+    if any(part is ... for part in parts):
+        raise UnansweredError
+    if value is None:
+        raise MistakeError("The result is None. Is a return statement missing?")
+    return value
+
+
+def compare(
+    answer: Any,
+    expected: ArrayLike,
+    mistakes: Mapping[str, ArrayLike],
+    otherwise: str,
+    rtol: float = 1e-6,
+) -> None:
+    """Accept `expected`. If the answer equals one of `mistakes`, its key is the hint."""
+    found = np.asarray(given(answer), dtype=complex)
+
+    def equals(value: ArrayLike) -> bool:
+        if found.shape != np.shape(value):
+            return False
+        return bool(np.abs(found - value).max() <= rtol * np.abs(value).max())
+
+    if equals(expected):
+        return
+    if found.shape != np.shape(expected):
+        otherwise = f"The result has shape {found.shape}, but should have {np.shape(expected)}."
+    raise MistakeError(next((hint for hint, value in mistakes.items() if equals(value)), otherwise))
