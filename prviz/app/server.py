@@ -38,12 +38,11 @@ _EXTENSIONS = [
 
 
 def serve(host: str, port: int | None, token: str | None, max_pages: int, browser: bool) -> None:
-    """Serve until Ctrl-C. A `token` of None means none on loopback, and a random one elsewhere."""
+    """Serve until Ctrl-C."""
     max_pages = whole_number("--max-pages", max_pages)
     sockets = _bind(host, port)
     private = all(ipaddress.ip_address(s.getsockname()[0]).is_loopback for s in sockets)
-    if token is None:
-        token = "" if private else secrets.token_urlsafe(12)
+    token = access_token(token, private)
     shared = bool(token) or not private
     if shared:
         os.environ.setdefault("PRVIZ_MEMORY_GB", str(_CLASS_MEMORY_GB))
@@ -61,6 +60,13 @@ def serve(host: str, port: int | None, token: str | None, max_pages: int, browse
     server.admission = Admission(max_pages, memory)
     server.initialize([])
     server.start()
+
+
+def access_token(chosen: str | None, private: bool) -> str:
+    """Unless the user has chosen: no token on loopback, and a random one anywhere else."""
+    if chosen is not None:
+        return chosen
+    return "" if private else secrets.token_urlsafe(12)
 
 
 class _Server(Voila):

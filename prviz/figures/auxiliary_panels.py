@@ -31,7 +31,8 @@ def design_corner(problem: Problem, left_out: int, seed: int) -> tuple[Array, Ar
     first = max(0, min(left_out - _ROWS // 2, problem.m - _ROWS))
     rows = slice(first, first + _ROWS)
     corner = problem.forward(basis * np.sign(triangle[0, 0]))[rows]
-    return corner, theory.random_sign_entries(problem, seed)[rows], first
+    signs = theory.random_sign_entries(problem, seed)[rows]
+    return corner, np.copysign(corner[:, 0], signs), first
 
 
 def design_panel(corner: Array, signed: Array, first: int, left_out: int) -> Panel:
@@ -62,8 +63,8 @@ def design_panel(corner: Array, signed: Array, first: int, left_out: int) -> Pan
     across, up, texts = zip(*headings, strict=True)
     traces = [
         marks.heatmap(np.arange(4 * width), y, cells, theme.SIGNED, (-2.5, 2.5), "entry", gap=1),
-        marks.area([], [], "negative", theme.SIGNED[0]),
-        marks.area([], [], "positive", theme.SIGNED[-1]),
+        marks.swatch("negative", theme.SIGNED[0]),
+        marks.swatch("positive", theme.SIGNED[-1]),
         marks.dots([x for x, _ in flips], [y for _, y in flips], "sign flipped", theme.INK, size=7),
         marks.labels(across, up, texts),
     ]

@@ -16,6 +16,7 @@ Item = TypeVar("Item")
 TOLERANCE = 1e-5  # the paper's five digits
 ERROR_AXIS = Axis("error", 3e-6, 4, log=True)
 RATIO_AXIS = Axis("|α| / β", 1e-3, 1e5, log=True)
+TYPICAL_SEED = 3  # at the paper's sizes, its runs have close to the median length
 MOST_SAMPLES = 200_000
 _MOST_STORED = 40_000_000  # entries of A; drawing more would hold up the controls
 _STEP_SIZES = [0.001, 0.002, 0.005, *evenly(0.01, 0.5, 0.01), 0.6, 0.8, 1.0, 2.0, 5.0]

@@ -121,7 +121,7 @@ def _union(axis: Axis, other: Axis) -> Axis:
 
 def _rows(panel: Panel) -> Iterator[tuple]:
     for trace in panel.traces:
-        if not trace.get("name"):
+        if not trace.get("name") or np.isnan(trace["x"]).all():
             continue
         series = html.unescape(re.sub("</?su[bp]>", "", trace["name"]))
         if "z" in trace:

@@ -71,6 +71,11 @@ def area(x: ArrayLike, y: ArrayLike, name: str = "", colour: str = theme.RUN_BAN
     return _scatter(x, y, name, mode="lines", line=outline, fill="toself", fillcolor=colour)
 
 
+def swatch(name: str, colour: str) -> Trace:
+    """A legend entry that explains a heatmap's colour."""
+    return area(np.nan, np.nan, name, colour)
+
+
 def band(
     x: ArrayLike, low: ArrayLike, high: ArrayLike, name: str = "", colour: str = theme.RUN_BAND
 ) -> Trace:

@@ -30,7 +30,7 @@ _N, _M, _STEP_SIZE, _STEPS = 1000, 10_000, 0.1, 200
 _SETTING = "m = 10n and η = 0.1."
 
 
-def paper(k: int, seed: int = 0) -> "go.Figure":
+def paper(k: int, seed: int = common.TYPICAL_SEED) -> "go.Figure":
     """Figure k, from 1 to 9, of Chen, Chi, Fan and Ma, for the random draw that `seed` gives."""
     k = whole_number("k", k, most=len(_FIGURES))
     frame = _FIGURES[k - 1](whole_number("seed", seed, least=0))
@@ -46,9 +46,11 @@ def _five_sizes(seed: int) -> stage_panels.Paths:
     return stage_panels.paths_of(deque(runs, maxlen=1)[0])
 
 
-def _path(problem: Problem, seed: int, step_size: float = _STEP_SIZE) -> theory.States:
+def _path(
+    problem: Problem, seed: int, step_size: float = _STEP_SIZE, tol: float = 0
+) -> theory.States:
     steps = round(_STEPS * _STEP_SIZE / step_size)
-    run = solve(problem, GradientDescent(step_size), "random", steps, tol=0, seed=seed)
+    run = solve(problem, GradientDescent(step_size), "random", steps, tol, seed)
     return theory.States(run.alpha, run.beta)
 
 
@@ -69,11 +71,12 @@ def _signal(seed: int) -> Frame:
 def _paths(seed: int) -> Frame:
     problem = common.throwaway_problem(_N, _M, seed)
     finite, infinite = [], []
-    for step_size, colour in zip((0.01, 0.05, 0.1), theme.SERIES, strict=False):
-        path = _path(problem, seed, step_size)
+    # The paths nearly coincide, so the later ones are thinner.
+    for step_size, colour, width in zip((0.01, 0.05, 0.1), theme.SERIES, (8, 4.5, 2), strict=False):
+        path = _path(problem, seed, step_size, tol=5e-3)
         limit = theory.state_evolution(path.alpha[0], path.beta[0], step_size, len(path.alpha))
-        finite += state_plane.path(path.alpha, path.beta, f"η = {step_size}", colour)
-        infinite += state_plane.path(limit.alpha, limit.beta, f"η = {step_size}", colour)
+        finite += state_plane.path(path.alpha, path.beta, f"η = {step_size}", colour, width)
+        infinite += state_plane.path(limit.alpha, limit.beta, f"η = {step_size}", colour, width)
     panels = [
         state_plane.plane_panel("a", "m = 10n", finite),
         state_plane.plane_panel("b", "m = ∞", infinite),

@@ -136,8 +136,8 @@ def digits_panel(runs: pls.Runs, now: int) -> Panel:
         marks.heatmap(
             np.arange(18), -np.arange(8), np.hstack(pictures), theme.SIGNED, (-0.5, 0.5), "weight"
         ),
-        marks.area([], [], "negative", theme.SIGNED[0]),
-        marks.area([], [], "positive", theme.SIGNED[-1]),
+        marks.swatch("negative", theme.SIGNED[0]),
+        marks.swatch("positive", theme.SIGNED[-1]),
         marks.labels([3.5, 13.5], [0.6, 0.6], ["online: u | v", "batch SVD"]),
     ]
     x, y = Axis("", -1, 18), Axis("", -7.7, 1.6)

@@ -20,11 +20,13 @@ def plane_panel(key: str, title: str, traces: Sequence[Trace], note: str = "") -
     return Panel(key, title, x, y, [*_flow(), *_fixed_points(), *traces], note)
 
 
-def path(alpha: Array, beta: Array, name: str, colour: str = theme.RUN) -> list[Trace]:
+def path(
+    alpha: Array, beta: Array, name: str, colour: str = theme.RUN, width: float = 3
+) -> list[Trace]:
     """A path with its direction arrows."""
     size = np.abs(alpha)
     return [
-        marks.line(size, beta, name, colour, keep=True),
+        marks.line(size, beta, name, colour, width=width, keep=True),
         marks.direction_arrows(size, beta, colour),
     ]
 

@@ -1,7 +1,9 @@
 """A frame as one ordinary Plotly figure, sized for a slide."""
 
 import html
+import itertools
 import math
+import re
 import textwrap
 from typing import TYPE_CHECKING, Any
 
@@ -12,10 +14,12 @@ from prviz.figures.render import render
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
-_PLOT_HEIGHT = 270  # pixels; a lone row gets half as much again
+_PLOT_HEIGHT = 260  # pixels; a lone row gets half as much again
 _AXIS_HEIGHT = 62
-_LINE_HEIGHT = 22
-_LEGEND_CHARACTERS = 110  # that fit across the whole figure
+_LINE_HEIGHT = 23
+_GUTTER = 0.1  # of the width, between columns
+_CHARACTERS = 116  # that fit across a figure 900 pixels wide
+_ON_PAPER = {"xref": "paper", "yref": "paper", "showarrow": False, "align": "left"}
 
 
 def to_figure(frame: Frame, title: str = "") -> "go.Figure":
@@ -25,54 +29,68 @@ def to_figure(frame: Frame, title: str = "") -> "go.Figure":
     panels = [render(panel) for panel in frame.panels]
     columns = min(len(panels), 2 if len(panels) <= 4 else 3)
     rows = math.ceil(len(panels) / columns)
-    heading = _LINE_HEIGHT * max(_heading_lines(panel, columns) for panel in panels) + 12
+    headings = [_heading(panel, _CHARACTERS // columns) for panel in panels]
+    above = _LINE_HEIGHT * max(len(text) + len(legend) for text, legend in headings) + 8
     plot = _PLOT_HEIGHT * (1.5 if rows == 1 else 1)
-    height = rows * (heading + plot + _AXIS_HEIGHT)
+    height = rows * (above + plot + _AXIS_HEIGHT)
     data: list[dict[str, Any]] = []
     layout: dict[str, Any] = {"annotations": []}
-    for index, panel in enumerate(panels):
+    legend_names = (f"legend{number}" for number in itertools.count(2))
+    for index, (panel, (text, legend)) in enumerate(zip(panels, headings, strict=True)):
         row, column = divmod(index, columns)
-        suffix = str(index + 1) if index else ""
-        left, top = column * 1.09 / columns, 1 - row / rows
-        x_domain = [left, min(1, left + 1.09 / columns - 0.09)]
-        y_domain = [top - (heading + plot) / height, top - heading / height]
-        x, y = panel["layout"]["xaxis"], panel["layout"]["yaxis"]
-        layout[f"xaxis{suffix}"] = x | {"domain": x_domain, "anchor": f"y{suffix}"}
-        layout[f"yaxis{suffix}"] = y | {"domain": y_domain, "anchor": f"x{suffix}"}
-        if "scaleanchor" in y:
-            layout[f"yaxis{suffix}"]["scaleanchor"] = f"x{suffix}"
-        corner = {"x": left, "xanchor": "left", "yanchor": "top"}
-        text = f"<b>{panel['title']}</b>" + (f"<br>{panel['note']}" if panel["note"] else "")
-        on_paper = {"xref": "paper", "yref": "paper", "showarrow": False, "align": "left"}
-        layout["annotations"].append({"text": text, "y": top, **corner, **on_paper})
-        below = top - _LINE_HEIGHT * (1 + bool(panel["note"])) / height
-        layout[f"legend{suffix}"] = {
-            "y": below,
-            **corner,
-            "orientation": "h",
-            "bgcolor": "rgba(0,0,0,0)",
+        pitch = (1 + _GUTTER) / columns
+        left, top = column * pitch, 1 - row / rows
+        x, y = (f"{axis}{index + 1}" if index else axis for axis in "xy")
+        layout[f"xaxis{x[1:]}"] = panel["layout"]["xaxis"] | {
+            "domain": [left, min(1, left + pitch - _GUTTER)],
+            "anchor": y,
         }
-        layout[f"legend{suffix}"] |= {"traceorder": "normal", "font": {"size": theme.FONT_SIZE - 1}}
+        layout[f"yaxis{y[1:]}"] = panel["layout"]["yaxis"] | {
+            "domain": [top - (above + plot) / height, top - above / height],
+            "anchor": x,
+            "scaleanchor": x if "scaleanchor" in panel["layout"]["yaxis"] else None,
+        }
+        corner = {"x": left, "xanchor": "left", "yanchor": "top"}
+        layout["annotations"].append({"text": "<br>".join(text), "y": top, **corner, **_ON_PAPER})
         for trace in panel["data"]:
-            trace = trace | {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
+            data.append(trace := trace | {"xaxis": x, "yaxis": y})
             if trace["type"] == "scatter":
-                trace |= {"legend": f"legend{suffix}", "showlegend": bool(trace["name"])}
-            data.append(trace)
-    caption = [html.escape(line, quote=False) for line in textwrap.wrap(frame.message, 115)]
+                trace["showlegend"] = False
+        # Plotly wraps a legend only at the figure's edge, so each line is a legend of its own.
+        for line, (entries, name) in enumerate(zip(legend, legend_names, strict=False), len(text)):
+            place = {"y": top - line * _LINE_HEIGHT / height, "orientation": "h", **corner}
+            look = {"bgcolor": "rgba(0,0,0,0)", "font": {"size": theme.FONT_SIZE - 2}}
+            layout[name] = place | look | {"traceorder": "normal"}
+            for entry in entries:
+                data[entry - len(panel["data"])] |= {"legend": name, "showlegend": True}
+    caption = [html.escape(line, quote=False) for line in textwrap.wrap(frame.message, _CHARACTERS)]
     layout["annotations"].append(
-        {"text": "<br>".join(caption), **corner, **on_paper, "x": 0, "y": 0}
+        {"text": "<br>".join(caption), **corner, **_ON_PAPER, "x": 0, "y": 0}
     )
     margin = {"l": 70, "r": 20, "t": 50 if title else 14, "b": 10 + _LINE_HEIGHT * len(caption)}
-    shared = {key: panels[0]["layout"][key] for key in ("font", "paper_bgcolor", "plot_bgcolor")}
-    layout |= shared | {"template": "none", "margin": margin, "showlegend": True}
+    layout |= {key: panels[0]["layout"][key] for key in ("font", "paper_bgcolor", "plot_bgcolor")}
+    layout |= {"template": "none", "margin": margin | {"autoexpand": False}, "showlegend": True}
     layout |= {"height": height + margin["t"] + margin["b"], "title": {"text": title, "x": 0.01}}
     return go.Figure(data, layout)
 
 
-def _heading_lines(panel: dict[str, Any], columns: int) -> int:
-    """The title, the note, and the lines that the legend is likely to wrap to."""
-    widths = [len(trace["name"]) + 9 for trace in panel["data"] if trace.get("name")]
-    room = _LEGEND_CHARACTERS // columns
-    if sum(widths) <= room:
-        return 1 + bool(panel["note"]) + bool(widths)
-    return 1 + bool(panel["note"]) + math.ceil(len(widths) / max(1, room // max(widths)))
+def _heading(panel: dict[str, Any], room: int) -> tuple[list[str], list[list[int]]]:
+    """The lines of a panel's title, and the indices of the traces on each line of its legend."""
+    text = [f"<b>{panel['title']}</b>", panel["note"]]
+    if _length("".join(text)) <= room - 8:
+        text = ["   ".join(text)]
+    legend: list[list[int]] = []
+    used = room
+    for index, trace in enumerate(panel["data"]):
+        if trace["type"] == "scatter" and trace["name"] and len(trace["x"]):
+            width = 0.85 * _length(trace["name"]) + 6.5
+            if used + width > room:
+                legend.append([])
+                used = 0
+            legend[-1].append(index)
+            used += math.ceil(width)
+    return text, legend
+
+
+def _length(markup: str) -> int:
+    return len(re.sub("<.*?>", "", markup))

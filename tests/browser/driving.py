@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
@@ -18,7 +19,8 @@ CHROMIUM = os.environ.get("PRVIZ_CHROMIUM") or next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome", "chrome"])),
     None,
 )
-expect.set_options(timeout=60_000)
+TIMEOUT = 20_000  # milliseconds
+expect.set_options(timeout=TIMEOUT)
 
 
 @contextlib.contextmanager
@@ -30,7 +32,7 @@ def chromium():
 def new_page(browser):
     """A projector-sized page that records its errors, and blocks and records other hosts."""
     context = browser.new_context(viewport={"width": 1280, "height": 720})
-    context.set_default_timeout(60_000)
+    context.set_default_timeout(TIMEOUT)
     page = context.new_page()
     page.errors, page.outside = [], []
     page.on("pageerror", lambda error: page.errors.append(error.stack or str(error)))
@@ -119,8 +121,6 @@ def lab_server(folder):
 
 
 def free_port():
-    import socket
-
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
 
@@ -136,6 +136,11 @@ def run_in_lab(page, server, notebook):
         "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
     )
     lab_command(page, "notebook:run-all-cells")
+
+
+def drawn_lines(scope):
+    """The SVG paths of the curves inside a locator."""
+    return scope.locator("path.js-line").evaluate_all("ps => ps.map(p => p.getAttribute('d'))")
 
 
 class ExplorerPage:

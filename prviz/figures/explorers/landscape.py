@@ -72,7 +72,7 @@ def draw(snapshot: Snapshot, t: int | None) -> Frame:
         marks.heatmap(
             _GRID, _GRID, snapshot.fates, [*_FATES.values()], (0, len(_FATES) - 1), "fate"
         ),
-        *(marks.area([], [], name, colour) for name, colour in _FATES.items()),
+        *(marks.swatch(name, colour) for name, colour in _FATES.items()),
         *_path(path, t, "", theme.INK),
     ]
     sample = [*_relief(plane), *_path(path, t, "this run", theme.RUN)]

@@ -8,7 +8,7 @@ from typing import Annotated
 import numpy as np
 
 from prviz import theory
-from prviz.base.arguments import Array, whole_number
+from prviz.base.arguments import Array
 from prviz.core.descent import GradientDescent
 from prviz.core.driver import iterate
 from prviz.core.run import Run
@@ -40,7 +40,9 @@ def compute(
     steps: Steps = 100,
     seed: Seed = 0,
 ) -> Iterator[Snapshot]:
-    index = whole_number("ℓ, the sample left out,", left_out, most=m) - 1
+    if left_out > m:
+        raise ValueError(f"There is no sample {left_out:,} among {m:,}. Lower ℓ, or raise m.")
+    index = left_out - 1
     problem = common.sampled_problem(n, m, "gaussian", seed)
     x0 = start(problem, "random", seed)
     samples = [index, *(range(m) if m <= 100 else theory.influential_samples(problem, x0))]
@@ -117,7 +119,7 @@ VIEW = View(
         "I₁ to I₄": "its terms with 0, 1, 2 and 3 factors of the iterate's orthogonal part",
     },
     presets={
-        "Figure 7": {"n": 1000, "m": 10_000, "steps": 200},
+        "Figure 7": {"n": 1000, "m": 10_000, "steps": 200, "seed": common.TYPICAL_SEED},
         "Every ℓ, at a small size": {"n": 5, "m": 100},
         "Few samples": {"m": 600, "steps": 200},
         "Plenty of samples": {"m": 20_000, "steps": 60},

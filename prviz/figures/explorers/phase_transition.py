@@ -123,8 +123,8 @@ def draw(snapshot: Snapshot, t: int | None) -> Frame:
     limits = _limits(chosen.design)
     cells = [
         marks.heatmap(across, up, rate, theme.SUCCESS, (0, 1), "success rate", gap=1),
-        marks.area([], [], "none solved", theme.SUCCESS[0]),
-        marks.area([], [], "all solved", theme.SUCCESS[-1]),
+        marks.swatch("none solved", theme.SUCCESS[0]),
+        marks.swatch("all solved", theme.SUCCESS[-1]),
         limits,
         marks.line(
             column + np.array([-0.5, 0.5, 0.5, -0.5, -0.5]),

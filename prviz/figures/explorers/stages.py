@@ -38,7 +38,7 @@ def compute(
     step_size: StepSize = 0.1,
     trials: Annotated[int, Slider("", "seeds per size", decades(1, 100))] = 15,
     steps: Steps = 200,
-    seed: Seed = 0,
+    seed: Seed = common.TYPICAL_SEED,
 ) -> Iterator[Snapshot]:
     sizes = np.geomspace(10, n, round(2 * math.log10(n / 10)) + 1).round().astype(int).tolist()
     t_gamma = np.full((len(sizes), trials), np.nan)

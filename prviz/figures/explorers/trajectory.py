@@ -141,7 +141,7 @@ VIEW = View(
     order=1,
     symbols=common.SYMBOLS | region_plane.SYMBOLS,
     presets={
-        "The paper's setting": {"n": 1000, "m": 10_000},
+        "The paper's setting": {"n": 1000, "m": 10_000, "seed": common.TYPICAL_SEED},
         "A start on the saddle": {"init": "saddle"},
         "Too few samples": {"m": 300, "steps": 2000},
         "Too large a step": {"step_size": 0.35},

@@ -1,0 +1,57 @@
+import os
+
+import nbformat
+import pytest
+
+from tests.browser import driving
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not driving.CHROMIUM:
+        reason = "No Chromium on the path; install it, or set PRVIZ_CHROMIUM."
+        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+    with driving.chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    page = driving.new_page(browser)
+    yield page
+    assert (page.errors, page.outside) == ([], [])
+    page.goto("about:blank")  # as leaving does for a user, this frees the kernel
+    page.context.close()
+
+
+@pytest.fixture(scope="session")
+def server(browser):
+    with driving.dashboard_server() as server:
+        yield server
+        assert "Traceback" not in server.log
+
+
+@pytest.fixture(scope="session")
+def lab(browser, tmp_path_factory):
+    """JupyterLab, with a one-cell notebook for each way in."""
+    folder = tmp_path_factory.mktemp("lessons")
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    count = "import gc, threading; gc.collect(); print('explorers', sum(type(o).__name__ == "
+    count += "'Explorer' for o in gc.get_objects()), 'threads', threading.active_count())"
+    for name, cells in {
+        "one": ["import prviz as pv\npv.explore('trajectory')"],
+        "rerun": ["import prviz as pv\ne = pv.explore('trajectory'); e.wait(); display(e)", count],
+    }.items():
+        cells = list(map(nbformat.v4.new_code_cell, cells))
+        nbformat.write(
+            nbformat.v4.new_notebook(cells=cells, metadata=kernel), folder / f"{name}.ipynb"
+        )
+    with driving.lab_server(folder) as server:
+        server.folder = folder
+        yield server
+
+
+@pytest.fixture
+def dashboard(page, server):
+    page.goto(server.url)
+    return driving.ExplorerPage(page).settle()

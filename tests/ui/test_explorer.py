@@ -1,0 +1,195 @@
+import gc
+import io
+import random
+import threading
+import time
+import weakref
+from typing import Annotated
+
+import ipywidgets
+import numpy as np
+import pytest
+from PIL import Image
+
+import prviz as pv
+from prviz.figures import controls, marks
+from prviz.figures.frame import Axis, Frame, Panel
+from prviz.ui.canvas import Canvas
+from tests.figures.choices import SMALL, assert_same_picture, values_of
+
+VIEWS = pv.figures.views()
+
+
+def descendants(widget):
+    yield widget
+    for child in getattr(widget, "children", ()):
+        yield from descendants(child)
+
+
+def part(explorer, kind, name=None):
+    """A widget of the explorer, found as the page's styles find it."""
+    scope = explorer
+    if name:
+        scope = next(w for w in descendants(explorer) if f"pv-field-{name}" in w._dom_classes)
+    return next(widget for widget in descendants(scope) if isinstance(widget, kind))
+
+
+def press(explorer, text):
+    next(w for w in descendants(explorer) if getattr(w, "description", "") == text).click()
+
+
+def toy_view(compute):
+    def draw(count, t):
+        return Frame(
+            [Panel("p", "", Axis("", 0, 1), Axis("", 0, 1), [marks.dots(0, 0)])], str(count)
+        )
+
+    return pv.figures.View("toy", "Toy", compute, draw)
+
+
+@pytest.mark.parametrize("name", VIEWS)
+def test_random_moves_end_in_the_static_picture(name, caplog, monkeypatch):
+    monkeypatch.setenv("PRVIZ_MEMORY_GB", "1")
+    view, rng = VIEWS[name], random.Random(name)
+    small = view.resolve(SMALL.get(name, {}))
+    explorer = pv.explore(name, **SMALL.get(name, {}))
+    for _ in range(3):
+        for _ in range(12):
+            key = rng.choice(list(view.linkable))
+            values = values_of(view.linkable[key])
+            explorer.set(**{key: rng.choice([values[0], values[-1], rng.choice(values)])})
+            time.sleep(rng.choice([0, 0.005, 0.04]))
+        sizes = ("n", "m", "trials", "steps", "budget", "size", "runs", "left_out")
+        explorer.set(**{key: small[key] for key in sizes if key in small})
+        if name == "pls":
+            explorer.set(step_size=max(explorer.state.params["step_size"], 0.005))
+        frame = explorer.wait(120)
+        if frame.panels:
+            assert_same_picture(explorer.figure(), view.figure(**explorer.state.params))
+        else:
+            with pytest.raises(ValueError, match=frame.message[:20]):
+                view.figure(**explorer.state.params)
+    assert not caplog.records
+
+
+@pytest.mark.parametrize("name", VIEWS)
+def test_each_extreme_draws_or_explains_itself(name, monkeypatch):
+    monkeypatch.setenv("PRVIZ_MEMORY_GB", "1")
+    view = VIEWS[name]
+    base = view.resolve(SMALL.get(name, {}))
+    for key, control in view.linkable.items():
+        values = values_of(control)
+        for value in values if len(values) < 13 else (values[0], values[-1]):
+            try:
+                snapshots = view.compute(**view.resolve({key: value}, base))
+                for snapshot, _ in zip(snapshots, range(8), strict=False):
+                    assert view.draw(snapshot, 2).panels
+            except ValueError as error:
+                refusal = str(error)
+                assert any(advice in refusal for advice in ("Tick", "at most", "Lower")), refusal
+
+
+def test_dragging_n_keeps_the_sampling_ratio_exactly():
+    explorer = pv.explore("trajectory", m=250, steps=10)
+    slider = part(explorer, ipywidgets.IntSlider, "n")
+    home = slider.value
+    for index in [*range(home - 1, -1, -1), *range(1, home + 1)]:
+        slider.value = index
+    assert (explorer.state.params["n"], explorer.state.params["m"]) == (100, 250)
+
+
+def test_moving_one_coordinate_of_a_random_start_keeps_the_other():
+    explorer = pv.explore("trajectory")
+    beta0 = explorer.wait().implied["beta0"]
+    part(explorer, ipywidgets.Text, "alpha0").value = "0.5"
+    params = explorer.state.params
+    assert (params["init"], params["alpha0"], params["beta0"]) == ("chosen", 0.5, beta0)
+
+
+def test_a_typed_value_is_checked_and_not_clamped():
+    explorer = pv.explore("trajectory")
+    box = part(explorer, ipywidgets.Text, "n")
+    box.value = "1e9"
+    explorer.wait()
+    assert (explorer.state.params["n"], box.value) == (100, "100")
+
+
+def test_an_endless_run_streams_stops_and_leaves_no_thread():
+    def compute(speed: Annotated[int, controls.Slider("", "speed", [1, 2])] = 1):
+        count = 0
+        while True:
+            yield (count := count + speed)
+
+    explorer = pv.explore(toy_view(compute))
+    with pytest.raises(TimeoutError):
+        explorer.wait(0.2)
+    press(explorer, "Stop")
+    assert int(explorer.wait(30).message) > 0
+    for thread in threading.enumerate():
+        if thread.name == "prviz":
+            thread.join(60)
+            assert not thread.is_alive()
+
+
+def test_a_fault_is_shown_and_logged_and_the_explorer_recovers(caplog):
+    def compute(divisor: Annotated[int, controls.Slider("", "divisor", [0, 1])] = 0):
+        yield 1 / divisor
+
+    explorer = pv.explore(toy_view(compute))
+    assert "ZeroDivisionError" in explorer.wait().message
+    assert "toy explorer failed" in caplog.text
+    explorer.set(divisor=1)
+    assert explorer.wait().message == "1.0"
+
+
+def test_closing_frees_every_widget():
+    explorer = pv.explore("race")
+    explorer.wait()
+    widgets = [weakref.ref(part) for w in descendants(explorer) for part in (w, w.layout)]
+    explorer.close()
+    del explorer
+    time.sleep(0.05)
+    gc.collect()
+    assert [reference() for reference in widgets if reference()] == []
+
+
+def test_a_photo_is_used_upright():
+    photo, file = Image.linear_gradient("L").resize((80, 40)), io.BytesIO()
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    photo.save(file, "jpeg", exif=exif)
+    explorer = pv.explore("image", image=file.getvalue(), size=16)
+    assert explorer.wait().panels[3].note == "8 × 16"
+    explorer.set(image=b"no picture")
+    assert "not a JPEG" in explorer.wait().message
+
+
+def test_the_dashboard_builds_explorers_when_opened_and_keeps_their_state():
+    board = pv.dashboard()
+    assert list(board.explorers) == ["trajectory"]
+    board.explorers["trajectory"].set(n=20)
+    board.explorers["trajectory"].wait()
+    board.show("landscape").wait()
+    assert board.show("trajectory").state.params["n"] == 20
+    assert list(board.explorers) == ["trajectory", "landscape"]
+
+
+def test_the_canvas_sends_only_changes_and_never_floods(monkeypatch):
+    sent = []
+    monkeypatch.setattr(
+        Canvas, "send", lambda _, message, buffers=(): sent.append((message, buffers))
+    )
+    canvas = Canvas(print)
+
+    def show(height):
+        trace = {"x": np.array([np.nan, 1]), "y": np.full(2, float(height))}
+        canvas.show({"panels": [{"key": "p", "layout": {}, "data": [trace]}]})
+
+    show(0)
+    assert sent == []
+    canvas._receive(None, {"type": "hello"}, [])
+    for height in range(1, 10):
+        show(height)
+    assert [len(buffers) for _, buffers in sent] == [2, 1, 1]
+    canvas._receive(None, {"type": "drawn", "serial": 1}, [])
+    assert np.frombuffer(sent[3][1][0]).tolist() == [9, 9]
