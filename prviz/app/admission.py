@@ -6,6 +6,7 @@ import secrets
 from typing import Any
 
 import psutil
+from jupyter_server.auth.decorator import allow_unauthenticated
 from voila.tornado.handler import TornadoVoilaHandler
 
 _PAGES_PER_BROWSER = 6
@@ -64,6 +65,7 @@ class PageHandler(TornadoVoilaHandler):
         super().initialize(**options)
         self._admission = admission
 
+    @allow_unauthenticated  # so that a missing token gets our notice, and not a login form
     async def get(self, path: str | None = None) -> None:
         if not self.current_user:
             self._decline(403, "This link needs its token", "Ask your lecturer for the full link.")

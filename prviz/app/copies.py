@@ -36,8 +36,8 @@ def open_lab(folder: Path, options: list[str]) -> None:
         [
             f"--ServerApp.root_dir={folder.resolve()}",
             f"--LabApp.default_url=/lab/tree/{first}",
-            "--LabApp.news_url=None",
-            "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+            # JupyterLab's offer of news would cover an explorer's buttons, and needs a network.
+            f"--LabApp.app_settings_dir={Path(__file__).with_name('lab')}",
             *options,
         ]
     )

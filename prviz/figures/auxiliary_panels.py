@@ -65,7 +65,7 @@ def design_panel(corner: Array, signed: Array, first: int, left_out: int) -> Pan
         marks.heatmap(np.arange(4 * width), y, cells, theme.SIGNED, (-2.5, 2.5), "entry", gap=1),
         marks.swatch("negative", theme.SIGNED[0]),
         marks.swatch("positive", theme.SIGNED[-1]),
-        marks.dots([x for x, _ in flips], [y for _, y in flips], "sign flipped", theme.INK, size=7),
+        marks.dots([x for x, _ in flips], [y for _, y in flips], "sign flipped", "black", size=7),
         marks.labels(across, up, texts),
     ]
     x, up_axis = Axis("", -2.2, 4 * width - 0.5), Axis("", 0.2 - rows, 3.2)

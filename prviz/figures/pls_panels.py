@@ -33,7 +33,11 @@ def ensemble_panel(
         _thin([(runs.recorded, curve) for curve in overlap.T[:_MOST_CURVES]]),
         marks.line(runs.recorded, np.median(overlap, axis=1), "median", keep=True),
         marks.curves(
-            [([end, end], [-1, 2]) for end in ends], "predicted", theme.THEORY, width=2, dash="dash"
+            [([end, end], [-1, 2]) for end in ends],
+            "predicted" if predicted else "",
+            theme.THEORY,
+            width=2,
+            dash="dash",
         ),
         cursor,
     ]
@@ -71,7 +75,7 @@ def cloud_panel(runs: pls.Runs, now: int) -> Panel:
         ),
         marks.dots(h[:, 0], np.abs(h[:, 1]), "all runs now", theme.RUN_THIN, size=9),
     ]
-    x, y = Axis("h₁", -1.25, 1.25), Axis("|h₂|", -0.25, 1.22)
+    x, y = Axis("h₁", -1.35, 1.35), Axis("|h₂|", -0.25, 1.22)
     return Panel("cloud", "The cloud over the flow", x, y, traces)
 
 

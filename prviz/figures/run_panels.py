@@ -128,7 +128,7 @@ def finish_panel(runs: Mapping[str, Run], styles: Mapping[str, Style], time: Axi
             marks.labels(end + 0.01 * time.high, -row, [text], "middle right"),
         ]
     x = replace(
-        time, high=2.1 * time.high, ticks={at: f"{at:g}" for at in np.linspace(0, time.high, 3)}
+        time, high=2.5 * time.high, ticks={at: f"{at:g}" for at in np.linspace(0, time.high, 3)}
     )
     y = Axis("", 0.4 - max(len(runs), 4), 0.6, ticks={1: ""})
     return Panel("finish", "How each ended", x, y, traces, f"{time.title} taken")

@@ -16,7 +16,7 @@ def plane_panel(key: str, title: str, traces: Sequence[Trace], note: str = "") -
     """Draw `traces` over the flow. The axes widen, in coarse steps, to hold the first point."""
     starts = [(t["x"][0], t["y"][0]) for t in traces if t["name"] and len(t["x"])]
     right, top = (1.3 if size < 1.27 else 2.1 for size in np.max([(0, 0), *starts], axis=0))
-    x, y = Axis("|α|, signal part", -0.05, right), Axis("β, the rest", -0.08, top)
+    x, y = Axis("|α|, signal part", -0.05, right), Axis("β, the rest", -0.15 * top, top)
     return Panel(key, title, x, y, [*_flow(), *_fixed_points(), *traces], note)
 
 
@@ -52,8 +52,8 @@ def _flow() -> list[Trace]:
 def _fixed_points() -> list[Trace]:
     saddle = theory.SADDLE_BETA
     names = ["maximiser", "saddle", "minimiser"]
-    places = ["top right", "bottom right", "top right"]
+    places = ["bottom right", "bottom right", "bottom center"]
     return [
         marks.dots([0, 0, 1], [0, saddle, 0], colour=theme.INK, symbol="diamond"),
-        marks.labels([0.015, 0.01, 1.02], [0.01, saddle - 0.03, 0.01], names, places),
+        marks.labels([0, 0.01, 1], [-0.05, saddle - 0.03, -0.05], names, places),
     ]

@@ -146,6 +146,7 @@ class Explorer(widgets.Box):
         with self._lock:
             self.state, self._notice = replace(self.state, **fields), notice
             self._runner.request(self.state)
+            self._sidebar.show(self.state)
             if self.state.present != (self._present.description == "Leave"):
                 (self.add_class if self.state.present else self.remove_class)("pv-presenting")
                 self._present.description = "Leave" if self.state.present else "Present"
@@ -162,6 +163,7 @@ class Explorer(widgets.Box):
             try:
                 self._update(params=self.state.view.resolve(changes, base))
             except ValueError as error:
+                self._sidebar.imply({}, self.state.params)  # so that the refused text goes too
                 self._update(notice=str(error))
 
     def _preset(self, name: str) -> None:
@@ -193,14 +195,13 @@ class Explorer(widgets.Box):
         if not dragging:
             self._settle(running)
         with self._lock:
-            self._sidebar.show(self.state, frame.implied if self.state is state else None)
+            if self.state is state:
+                self._sidebar.imply(frame.implied, state.params)
 
     def _fail(self, state: State, error: Exception) -> None:
         notice = str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
         self._shown, self._frame = state, Frame([], notice)
         self._canvas.amend(notice=notice, message="", failed=True, query=state.to_query())
-        with self._lock:
-            self._sidebar.show(self.state, {})
 
     def _settle(self, running: bool = False) -> None:
         """Bring the bar and the address up to date. In a drag they wait, to leave time to paint."""

@@ -44,17 +44,20 @@ class Sidebar:
         rows = [styled(self._presets, "pv-presets"), *rows, styled(choose_controls, "pv-chooser")]
         self.box = styled(widgets.Box(rows), "pv-sidebar")
 
-    def show(self, state: State, implied: Mapping[str, Any] | None) -> None:
-        """Display the state. `implied` is None while a newer frame is on its way."""
-        if implied is not None:
-            self._implied = implied
+    def imply(self, implied: Mapping[str, Any], params: Params) -> None:
+        """Display the values that a frame has worked out, in place of the parameters' own."""
+        for name in {*implied, *self._implied}:
+            if (value := implied.get(name, params[name])) != self._fields[name].value:
+                self._fields[name].show(value)
+        self._implied = implied
+
+    def show(self, state: State) -> None:
+        """Display the state. Called from the runner's thread, it could undo a move in flight."""
         self._kept = (*self._fields,)[:2] if state.controls is None else state.controls
         for name, field in self._fields.items():
             set_visible(field.row, not state.present or name in self._kept)
             if name not in self._implied:
                 field.show(state.params[name])
-            elif implied is not None:
-                field.show(implied[name])
         if self._chooser:
             self._chooser.show(self._kept)
         story = self._view.presets.get(self._presets.value)

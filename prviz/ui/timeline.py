@@ -27,9 +27,12 @@ class Timeline:
         self.row = styled(widgets.Box(parts), "pv-timeline")
 
     def show(self, frame: Frame, t: int | None) -> None:
-        self._last, self._moment.value = frame.last, frame.moment
+        self._moment.value = frame.moment
         self.row.layout.visibility = None if frame.last else "hidden"
-        self._place(cursor_at(t, frame.last))
+        t = cursor_at(t, frame.last)
+        if (frame.last, t) != (self._last, self._t):  # otherwise, leave a scrubbing hand alone
+            self._last = frame.last
+            self._place(t)
 
     def pause(self) -> None:
         self._play.playing = False

@@ -73,8 +73,8 @@ def test_the_main_explorers_controls(explorer):
     move_each_control(explorer)
     assert drawn != driving.drawn_lines(explorer.panel("error"))
 
-    explorer.type("n", 37)
-    assert assert_drawn(explorer.settle(n=37)).params["m"] == 463  # m/n is 12.5 by now
+    explorer.type("n", 38)
+    assert assert_drawn(explorer.settle(n=38)).params["m"] == 475  # m/n is 12.5 by now
     explorer.type("n", "lots")
     expect(explorer.notice).to_contain_text("n must be a whole number from 2 to 10,000")
     explorer.press("Reset")
@@ -152,9 +152,9 @@ def test_every_other_explorers_controls(name, page, server):
     explorer = driving.ExplorerPage(page).settle(view=name)
     assert_drawn(explorer)
     move_each_control(explorer)
-    for key in view.pointers:
+    for index, key in enumerate(view.pointers):
         with explorer.changing():
-            page.mouse.click(*explorer.position(key, 1 - 0.2 * len(key) / 2, 0.1 * len(key)))
+            page.mouse.click(*explorer.position(key, 1 - 0.3 * index, 0.3))
         assert_drawn(explorer)
     sidebar = explorer.root.locator(".pv-sidebar")
     assert sidebar.evaluate("bar => bar.scrollHeight <= bar.clientHeight")

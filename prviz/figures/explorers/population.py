@@ -22,6 +22,7 @@ from prviz.theory.population import walk
 _KINDS = {"adverse": "adverse", "random": "random", "favourable": "favourable"}
 _DATA = {"reused": "reused, as usual", "fresh": "fresh each step", "none": "population only"}
 _PERTURBED = theme.INK
+_NO_PATH = theory.States(np.empty(0), np.empty(0))
 
 
 @dataclass(frozen=True)
@@ -61,15 +62,16 @@ def compute(
 
 
 def draw(snapshot: Snapshot, t: int | None) -> Frame:
-    population, perturbed = snapshot.population, snapshot.perturbed
+    population, perturbed = snapshot.population, snapshot.perturbed if snapshot.size else _NO_PATH
+    label = "perturbed" if snapshot.size else ""
     last = len(population.alpha) - 1
     now = cursor_at(t, last)
-    finite = snapshot.finite or theory.States(np.empty(0), np.empty(0))
+    finite = snapshot.finite or _NO_PATH
     finite = theory.States(finite.alpha, finite.beta)
     alone = snapshot.data == "none"  # then it is the population that a pin keeps
     name = "" if alone else f"{snapshot.data} samples"
     paths = [
-        marks.line(np.abs(perturbed.alpha), perturbed.beta, "perturbed", _PERTURBED, dash="dot"),
+        marks.line(np.abs(perturbed.alpha), perturbed.beta, label, _PERTURBED, dash="dot"),
         marks.line(
             np.abs(population.alpha),
             population.beta,
@@ -87,7 +89,7 @@ def draw(snapshot: Snapshot, t: int | None) -> Frame:
         marks.line(
             None,
             theory.signal_ratio(perturbed.alpha, perturbed.beta),
-            "perturbed",
+            label,
             _PERTURBED,
             dash="dot",
         ),
@@ -120,7 +122,9 @@ def _perturbation_panel(
 
 
 def _summary(snapshot: Snapshot, finite: theory.States) -> str:
-    paths = {"the population": snapshot.population, "the perturbed path": snapshot.perturbed}
+    paths = {"the population": snapshot.population}
+    if snapshot.size:
+        paths["the perturbed path"] = snapshot.perturbed
     if snapshot.data != "none":
         paths[f"{snapshot.data} samples"] = finite
     ends = {name: theory.stage_times(p.alpha, p.beta).t_gamma for name, p in paths.items()}

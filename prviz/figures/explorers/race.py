@@ -40,7 +40,7 @@ def compute(
     m: Samples = 800,
     noise: Annotated[float, Slider("", "noise", _NOISES)] = 0.0,
     budget: Annotated[int, Slider("", "budget", decades(10, 5000))] = 250,
-    against: Annotated[str, Choice("", "counted in", _CLOCKS)] = "passes",
+    against: Annotated[str, Choice("", "count in", _CLOCKS)] = "passes",
     init: Annotated[str, Choice("", "start", _STARTS)] = "random",
     design: Annotated[str, Choice("", "design", common.DESIGNS)] = "gaussian",
     seed: Seed = 0,
