@@ -1,4 +1,4 @@
-"""Thirty viewers on loopback. They speak the page's protocol, since thirty browsers would not fit."""
+"""Thirty viewers on loopback. They speak the page's protocol: thirty browsers would not fit."""
 
 import asyncio
 import json
@@ -30,7 +30,7 @@ class Viewer:
 
     async def receive(self, wanted):
         while True:
-            raw = await self.socket.read_message()
+            raw = await self.inbox.get()
             message = json.loads(raw) if isinstance(raw, str) else deserialize_binary_message(raw)
             if wanted(data := message["content"].get("data", {})):
                 return data
@@ -47,7 +47,8 @@ class Viewer:
         address = server.link.replace("http", "ws", 1).replace(
             "/?", f"/api/kernels/{kernel}/channels?"
         )
-        self.socket = await websocket_connect(address)
+        self.inbox = asyncio.Queue()
+        self.socket = await websocket_connect(address, on_message_callback=self.inbox.put_nowait)
         control = uuid.uuid4().hex
         self.send("comm_open", comm_id=control, target_name="jupyter.widget.control", data={})
         self.send("comm_msg", comm_id=control, data={"method": "request_states"})
@@ -68,7 +69,7 @@ class Viewer:
             start = time.perf_counter()
             update = {"method": "update", "state": {"value": 13 + index % 8}}
             self.send("comm_msg", comm_id=self.slider, data=update)
-            while (await self.scene())["running"]:
+            while (await self.scene())["status"] != "done":
                 pass
             times.append(1000 * (time.perf_counter() - start))
         return times

@@ -12,7 +12,8 @@ from tests.browser import driving
 
 BLAS_THREADS = 1
 MOVES = """async (handle, count) => {
-  for (let i = 0; i < count; i++) await stopwatch.response(handle, i % 20 < 10 ? "ArrowRight" : "ArrowLeft");
+  for (let i = 0; i < count; i++)
+    await stopwatch.response(handle, i % 20 < 10 ? "ArrowRight" : "ArrowLeft");
 }"""
 MEGABYTES = "import gc, psutil; gc.collect(); print(psutil.Process().memory_info().rss / 1e6)"
 WATCH = """

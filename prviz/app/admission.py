@@ -1,15 +1,22 @@
 """Who gets a kernel, and how much it may take."""
 
+import asyncio
 import contextlib
+import math
+import os
 import re
 import secrets
+import time
 from typing import Any
 
 import psutil
 from jupyter_server.auth.decorator import allow_unauthenticated
+from tornado.web import HTTPError
 from voila.tornado.handler import TornadoVoilaHandler
 
 _PAGES_PER_BROWSER = 6
+_LONGEST_START = 120  # seconds; Voila would wait for ever on a kernel that fails to start
+_TIME_TO_LOAD, _TIME_TO_RECONNECT = 90, 20  # seconds
 _KERNEL_ID = re.compile(r'"kernelId": "([\w-]+)"')
 _NOTICE = """<!doctype html><meta charset="utf-8"><title>prviz</title>
 <meta name="viewport" content="width=device-width">
@@ -23,14 +30,17 @@ class Seat:
     def __init__(self, browser: str) -> None:
         self.browser = browser
         self.kernel: str | None = None
+        self.expires = math.inf
 
 
 class Admission:
     """Caps the open pages, in all and for each browser, and the memory of their kernels."""
 
-    def __init__(self, most_pages: int, most_bytes: float | None) -> None:
+    def __init__(self, most_pages: int, most_bytes: float) -> None:
         self._most_pages, self._most_bytes = most_pages, most_bytes
         self.seats: list[Seat] = []
+        # When a class arrives at once, a queue lets the first in early and none time out.
+        self.turnstile = asyncio.Semaphore(2 * (os.cpu_count() or 1))
 
     async def admit(self, browser: str, kernels: Any) -> Seat | None:
         self.seats = [seat for seat in self.seats if seat.kernel is None or seat.kernel in kernels]
@@ -50,12 +60,17 @@ class Admission:
         return seat
 
     async def patrol(self, kernels: Any) -> None:
-        """End any kernel that has outgrown its share. Its page then says so, and can reload."""
-        for kernel in kernels.list_kernel_ids() if self._most_bytes else ():
-            with contextlib.suppress(psutil.Error, KeyError):  # it may be ending by itself
-                pid = getattr(kernels.get_kernel(kernel).provisioner, "pid", None)
-                if pid and psutil.Process(pid).memory_info().rss > self._most_bytes:
-                    await kernels.shutdown_kernel(kernel, now=True)
+        """End the kernels that have outgrown their share, or whose page has gone.
+
+        A closing tab does ask for this itself, but browsers do not always send that request.
+        """
+        for seat in [seat for seat in self.seats if seat.kernel in kernels]:
+            with contextlib.suppress(psutil.Error, HTTPError, KeyError):  # it may be ending already
+                if kernels.kernel_model(seat.kernel)["connections"]:
+                    seat.expires = time.monotonic() + _TIME_TO_RECONNECT
+                process = psutil.Process(kernels.get_kernel(seat.kernel).provisioner.pid)
+                if time.monotonic() > seat.expires or process.memory_info().rss > self._most_bytes:
+                    await kernels.shutdown_kernel(seat.kernel, now=True)
 
 
 class PageHandler(TornadoVoilaHandler):
@@ -80,13 +95,14 @@ class PageHandler(TornadoVoilaHandler):
             return
         kernel = None
         try:
-            async for text in self.get_generator():
-                if found := _KERNEL_ID.search(text):
-                    kernel = found[1]
-                self.write(text)
-                self.flush()
+            async with self._admission.turnstile, asyncio.timeout(_LONGEST_START):
+                async for text in self.get_generator():
+                    if found := _KERNEL_ID.search(text):
+                        kernel = found[1]
+                    self.write(text)
+                    self.flush()
         finally:
-            seat.kernel = kernel or "none started"
+            seat.kernel, seat.expires = kernel or "none started", time.monotonic() + _TIME_TO_LOAD
 
     def should_use_rendered_notebook(self, notebook_data: dict, pool_size: int, *_: object) -> bool:
         """One page serves every theme, so a ready kernel suits any address."""

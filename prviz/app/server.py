@@ -4,17 +4,22 @@ import asyncio
 import errno
 import ipaddress
 import logging
+import math
 import os
 import re
 import secrets
 import signal
 import socket
+import sys
 import threading
 import webbrowser
 from typing import Any
 from urllib.parse import urlencode
 
 import psutil
+from ipykernel.kernelspec import get_kernel_dict
+from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
+from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
 from tornado.httpserver import HTTPServer
 from tornado.ioloop import IOLoop, PeriodicCallback
 from tornado.netutil import bind_sockets
@@ -52,11 +57,12 @@ def serve(host: str, port: int | None, token: str | None, max_pages: int, browse
         os.environ[f"{library}_THREADS"] = "1"
     os.environ["JUPYTER_WIDGETS_ECHO"] = "0"  # echoes only serve a kernel with several pages
 
+    logging.getLogger("tornado").setLevel(logging.ERROR)  # it warns of Jupyter's own defaults
     asyncio.set_event_loop(asyncio.SelectorEventLoop())  # ZeroMQ needs this kind on Windows
     server = _Server(config=_configuration(token, private))
     server.sockets, server.links = sockets, _links(sockets[0], token)
     server.port, server.open_browser = sockets[0].getsockname()[1], browser
-    memory = 2e9 * float(os.environ["PRVIZ_MEMORY_GB"]) if shared else None
+    memory = 2e9 * float(os.environ["PRVIZ_MEMORY_GB"]) if shared else math.inf
     server.admission = Admission(max_pages, memory)
     server.initialize([])
     server.start()
@@ -80,13 +86,15 @@ class _Server(Voila):
         options = next(route[2] for route in routes if route[1] is TornadoVoilaHandler)
         options = options | {"admission": self.admission}
         pages = {"/": _DASHBOARD} | {f"/{file.name}": file.name for file in lessons()}
-        return [
-            *(r for r in routes if r[1] is not TornadoVoilaHandler and "/files/" not in r[0]),
-            *(
-                (re.escape(url), PageHandler, options | {"notebook_path": f})
-                for url, f in pages.items()
-            ),
+        kept = [r for r in routes if r[1] is not TornadoVoilaHandler and "/files/" not in r[0]]
+        # Voila's websocket only hides source code, which is no secret here, and it hangs the whole
+        # server on a client that uses Jupyter's older message framing. The first match wins.
+        sockets = [(r[0], KernelWebsocketHandler) for r in routes if r[0].endswith("/channels")]
+        notebooks = [
+            (re.escape(url), PageHandler, options | {"notebook_path": file})
+            for url, file in pages.items()
         ]
+        return [*sockets, *kept, *notebooks]
 
     def listen(self) -> None:
         loop = IOLoop.current()
@@ -108,6 +116,24 @@ class _Server(Voila):
             self.stop()
 
 
+class _OwnKernel(KernelSpecManager):
+    """Always this interpreter, whichever kernels the user has registered with Jupyter."""
+
+    def find_kernel_specs(self) -> dict[str, str]:
+        return {"python3": ""}
+
+    def get_all_specs(self) -> dict[str, Any]:
+        return {"python3": {"resource_dir": "", "spec": self.get_kernel_spec("python3").to_dict()}}
+
+    def get_kernel_spec(self, kernel_name: str) -> KernelSpec:
+        return KernelSpec(
+            argv=[sys.executable, "-m", "prviz.app.kernel", "-f", "{connection_file}"],
+            display_name="Python 3",
+            language="python",
+            metadata=get_kernel_dict()["metadata"],
+        )
+
+
 def _configuration(token: str, private: bool) -> Config:
     config = Config()
     config.Voila.update(
@@ -116,7 +142,7 @@ def _configuration(token: str, private: bool) -> Config:
         log_level=logging.ERROR,
         token=token,
         # On loopback, refusing other Host names keeps a web page from reaching in through DNS.
-        tornado_settings={"allow_remote_access": not private, "ws_ping_timeout": 30_000},
+        tornado_settings={"allow_remote_access": not private},
     )
     config.VoilaConfiguration.update(
         template="prviz",
@@ -124,11 +150,10 @@ def _configuration(token: str, private: bool) -> Config:
         allow_theme_override="NO",  # the template switches theme in the page
         strip_sources=False,
         preheat_kernel=True,
+        kernel_spec_manager_class=_OwnKernel,
         extension_allowlist=_EXTENSIONS,
         page_config_hook=_page_config,
     )
-    # A tab that closes without saying so loses its kernel after this long.
-    config.MappingKernelManager.update(cull_idle_timeout=90, cull_interval=10)
     config.MappingKernelManager.transport_encryption = "auto"
     return config
 

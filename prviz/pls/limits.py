@@ -94,8 +94,7 @@ class Phases:
 
     def escape_cdf(self, steps: ArrayLike) -> Array:
         """The chance of having escaped after `steps`; its differences predict a histogram."""
-        from scipy.special import erfc
-
+        erfc = np.vectorize(math.erfc, otypes=[float])  # SciPy's would stall a live view to load
         exponent = np.clip(2 * self.rate * as_real("steps", steps), 0, 600)
         with np.errstate(divide="ignore"):
             return erfc(np.sqrt(self.delta_squared / (2 * self.spread * np.expm1(exponent))))

@@ -2,6 +2,7 @@
 
 import gzip
 import threading
+import time
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -14,6 +15,7 @@ from prviz.figures import theme
 from prviz.ui import assets
 
 _MOST_IN_FLIGHT = 3  # enough to hide a slow link's round trip, too few to queue behind it
+_PRESUMED_LOST = 3  # seconds, after which frames that were never acknowledged stop counting
 Scene = dict[str, Any]
 
 
@@ -35,7 +37,7 @@ class Canvas(anywidget.AnyWidget):
         self._scene: Scene | None = None
         self._unsent = False
         self._on_page: dict[str, Scene] = {}
-        self._sent = 0
+        self._sent, self._sent_at = 0, 0.0
         self._drawn = -_MOST_IN_FLIGHT  # nothing goes out until a page says hello
         self.on_msg(self._receive)
         _plotly_gzipped()
@@ -65,13 +67,15 @@ class Canvas(anywidget.AnyWidget):
             self._flush()
 
     def _flush(self) -> None:
+        if self._sent and time.monotonic() - self._sent_at > _PRESUMED_LOST:
+            self._drawn = self._sent
         if not (self._scene and self._unsent and self._sent - self._drawn < _MOST_IN_FLIGHT):
             return
         buffers: list[bytes] = []
         panels = [_frozen(panel) for panel in self._scene["panels"]]
         patches = [_patch(panel, self._on_page.get(panel["key"]), buffers) for panel in panels]
         self._on_page = {panel["key"]: panel for panel in panels}
-        self._sent, self._unsent = self._sent + 1, False
+        self._sent, self._sent_at, self._unsent = self._sent + 1, time.monotonic(), False
         self.send(self._scene | {"type": "scene", "serial": self._sent, "panels": patches}, buffers)
 
 

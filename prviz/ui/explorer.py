@@ -59,7 +59,7 @@ class Explorer(widgets.Box):
         self._shown, self._frame = state, Frame([])
         self._notice = ""
         self._gesture: tuple[set[str], Params] = set(), state.params
-        self._runner = Runner(self._publish, self._fail, self._settle)
+        self._runner = Runner(self._publish, self._fail, self._settle, self._overdue)
         self._canvas = Canvas(self._hear)
         self._timeline = Timeline(lambda t: self._update(t=t))
         self._sidebar = Sidebar(state.view, self._choose, self._preset, self._update, self.notify)
@@ -189,7 +189,8 @@ class Explorer(widgets.Box):
                 self._update(pins=tuple(p for i, p in enumerate(state.pins) if i != event["index"]))
 
     def _publish(self, state: State, frame: Frame, running: bool) -> None:
-        self._canvas.show(scene_of(state, frame) | {"notice": self._notice, "running": running})
+        status = "running" if running else "done"
+        self._canvas.show(scene_of(state, frame) | {"notice": self._notice, "status": status})
         dragging = self._shown.params is not state.params
         self._shown, self._frame = state, frame
         if not dragging:
@@ -201,7 +202,10 @@ class Explorer(widgets.Box):
     def _fail(self, state: State, error: Exception) -> None:
         notice = str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
         self._shown, self._frame = state, Frame([], notice)
-        self._canvas.amend(notice=notice, message="", failed=True, query=state.to_query())
+        self._canvas.amend(notice=notice, message="", status="failed", query=state.to_query())
+
+    def _overdue(self, state: State) -> None:
+        self._canvas.amend(message="Computing…", status="waiting", query=state.to_query())
 
     def _settle(self, running: bool = False) -> None:
         """Bring the bar and the address up to date. In a drag they wait, to leave time to paint."""

@@ -11,7 +11,9 @@ from prviz.figures.frame import Frame
 from prviz.figures.state import State
 from prviz.figures.view import Params, View, differences
 
-_SLICE = 0.03  # seconds of computing between frames
+# Seconds of computing before a new state's first frame, and between later ones.
+_FIRST_SLICE, _LATER_SLICE = 0.015, 0.12
+_OVERDUE = 0.055  # seconds without that first frame, as when a large matrix is being drawn
 _QUIET = 0.12  # seconds without a request, after which a drag has ended
 _log = logging.getLogger("prviz")
 
@@ -68,8 +70,10 @@ class Runner:
         publish: Callable[[State, Frame, bool], None],
         fail: Callable[[State, Exception], None],
         settle: Callable[[], None],
+        overdue: Callable[[State], None],
     ) -> None:
         self._publish, self._fail, self._settle = publish, fail, settle
+        self._overdue = overdue
         self._lock = threading.Condition()
         self._pending: State | None = None
         self._jobs: list[_Job] = []  # the current run, then the pins
@@ -95,7 +99,7 @@ class Runner:
             self._pending, self._jobs = None, []
 
     def _work(self) -> None:
-        state, seconds, settled = None, _SLICE, False
+        state, settled = None, False
         while True:
             with self._lock:
                 busy = any(job.running for job in self._jobs)
@@ -103,7 +107,7 @@ class Runner:
                     self._lock.wait_for(lambda: self._pending, _QUIET)
                 fresh, self._pending = self._pending, None
                 if fresh:
-                    state, seconds = fresh, _SLICE
+                    state = fresh
                     self._assign_jobs(fresh)
                 elif settled:
                     self.idle.set()
@@ -114,14 +118,13 @@ class Runner:
             if settled or not (state and jobs):
                 continue
             try:
-                self._show(state, jobs, seconds, fresh is not None)
+                self._show(state, jobs, fresh is not None)
             except Exception as error:
                 # Bad values explain themselves on the page; anything else is a fault to trace.
                 if not isinstance(error, ValueError):
                     _log.exception("The %s explorer failed", state.view.name)
                 self._jobs = []
                 self._fail(state, error)
-            seconds = min(1.5 * seconds, 0.25)  # a long run spends its time computing, not drawing
 
     def _assign_jobs(self, state: State) -> None:
         jobs: list[_Job] = []
@@ -132,11 +135,17 @@ class Runner:
             jobs.append(known[0] if known else _Job(state.view, params))
         self._jobs = jobs
 
-    def _show(self, state: State, jobs: list[_Job], seconds: float, first: bool) -> None:
+    def _show(self, state: State, jobs: list[_Job], first: bool) -> None:
         current, *pins = jobs
         if job := next((job for job in jobs if job.running), None):
-            # Only a run that has not yet shown anything holds out against a new request.
-            job.advance(seconds, lambda: not first and self._pending is not None)
+            if first:  # it holds out against a new request until it has shown something
+                alarm = threading.Timer(_OVERDUE, self._overdue, [state])
+                alarm.start()
+                job.advance(_FIRST_SLICE, lambda: False)
+                alarm.cancel()
+                alarm.join()
+            else:
+                job.advance(_LATER_SLICE, lambda: self._pending is not None)
         if self._stopped:
             self._stopped = False
             for job in jobs:

@@ -90,7 +90,7 @@ class Server:
         found = []
         for child in self.process.children():
             with contextlib.suppress(psutil.Error):
-                if "ipykernel_launcher" in child.cmdline():
+                if "prviz.app.kernel" in child.cmdline():
                     found.append(child)
         return found
 

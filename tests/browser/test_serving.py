@@ -81,7 +81,7 @@ def test_a_class(page, browser, tmp_path):
         assert page_kernel(page, server).environ()["OPENBLAS_NUM_THREADS"] == "1"
 
         page.evaluate(RUN_CODE, f"open({str(tmp_path / 'ran')!r}, 'w')")
-        assert not (tmp_path / "ran").exists()
+        assert not (tmp_path / "ran").exists()  # that older-style socket must not hang the server
         for path in (
             "voila/files/dashboard.ipynb",
             "api/contents",

@@ -171,7 +171,6 @@ class Board {
     Object.assign(this, { scene, theme });
     setText(this.notice, scene.notice);
     setText(this.message, scene.message);
-    this.grid.classList.toggle("pv-stale", !!scene.failed);
     if (pins !== this.pinsShown) this.drawPins(scene.pins ?? []);
     this.pinsShown = pins;
     const keys = scene.panels.map((panel) => panel.key);

@@ -46,7 +46,7 @@ export default {
     // Draws at once, but no more than once between paints: the latest scene wins.
     function schedule() {
       if (scheduled || !scene || scene === board.scene || !window.Plotly) return;
-      const { serial, failed, running, query } = scene;
+      const { serial, status, query } = scene;
       scheduled = requestAnimationFrame(() => setTimeout(() => {
         scheduled = null;
         if (removed) return;
@@ -54,14 +54,16 @@ export default {
         schedule();
       }));
       board.draw(scene);
-      Object.assign(el.dataset, { query, state: failed ? "failed" : running ? "running" : "done" });
+      Object.assign(el.dataset, { query, state: status });
     }
 
     async function receive(message, buffers) {
       if (message.type === "scene") {
         const before = new Map(scene?.panels.map((panel) => [panel.key, panel]));
-        // A patch meant for an older view may arrive before the answer to this one's hello.
-        if (message.panels.some((patch) => !patch.whole && !before.has(patch.key))) return;
+        // Patches need their predecessor, which a new view or a dropped connection has missed.
+        if (message.serial !== scene?.serial + 1 && !message.panels.every((patch) => patch.whole && patch.layout)) {
+          return scene && model.send({ type: "hello" });
+        }
         scene = { ...message, panels: message.panels.map((patch) => patched(before.get(patch.key), patch, buffers)) };
         schedule();
       } else if (message.type === "plotly" && !window.Plotly) {
