@@ -40,6 +40,10 @@ MISTAKES = {
 # A phrase of the prose, and a condition on the notebook's variables that bears it out.
 NUMBERS = {
     "first 31 steps": "pv.theory.stage_times(run.alpha, run.beta).t_gamma == 31",
+    "ten times less costs only 13": (
+        "np.diff([pv.theory.stage_times(*vars(pv.theory.state_evolution(a, 1)).values()).t_gamma"
+        " for a in (0.1, 0.01)]) == 13"
+    ),
     "This is the same run": "run.message == pv.explore('trajectory').wait().message",
     "6 samples has a pair": "'leave 2 false' in pv.explore('landscape', m=6).wait().message",
     "$m = 100$, none has a trap": "trapped[100] == 0 < trapped[3]",

@@ -75,21 +75,20 @@ def trial(answer: Any) -> None:
     if outcomes[0].any():
         raise MistakeError("It succeeds at m = n, where many signals fit. Test the error.")
     if outcomes[2].mean() < 0.7:
-        raise MistakeError(
-            "It fails at m = 20n. Is the error measured up to sign, as run.error is?"
-        )
+        raise MistakeError("It fails at m = 20n. Is tol well below 1e-4, and the error up to sign?")
     if [answer(4, seed) for seed in range(12)] != outcomes[1].tolist():
         raise MistakeError(
             "The same seed gave another outcome. Pass it to the problem and to solve."
         )
     if len(set(outcomes[1])) == 1:
-        raise MistakeError("At m = 4n every seed gives the same outcome. Is the seed used?")
+        raise MistakeError("At m = 4n all seeds end alike. Is the seed used, with 2,000 steps?")
 
 
 @exercise
 def threshold(answer: Any) -> None:
-    ratios, rates = np.array([2.0, 3.0, 4.0, 6.0, 10.0]), np.array([0.0, 0.1, 0.4, 0.8, 1.0])
+    ratios, rates = np.array([2.0, 4.0, 6.0, 7.0, 10.0]), np.array([0.0, 0.4, 0.8, 0.45, 1.0])
     mistakes = {
+        "np.interp needs rising rates, and measured ones dip.": np.interp(0.5, rates, ratios),
         "That is the first grid point past one half. Interpolate back from it.": 6.0,
         "That is the last grid point before one half. Interpolate on from it.": 4.0,
         "That is the midpoint. Weigh the two ends by how near their rates are to one half.": 5.0,

@@ -79,7 +79,9 @@ def compare(
     rtol: float = 1e-6,
 ) -> None:
     """Accept `expected`. If the answer equals one of `mistakes`, its key is the hint."""
-    found = np.asarray(given(answer), dtype=complex)
+    if isinstance(given(answer), tuple) and len({np.shape(part) for part in answer}) > 1:
+        raise MistakeError(f"The results have the shapes {[*map(np.shape, answer)]}. {otherwise}")
+    found = np.asarray(answer, dtype=complex)
 
     def equals(value: ArrayLike) -> bool:
         if found.shape != np.shape(value):

@@ -157,6 +157,8 @@ def stage_one(answer: Any) -> None:
         }
         otherwise = "Find the first t, counting from 0, at which both conditions hold."
         compare(answer(path.alpha, path.beta, 0.5), t_gamma, mistakes, otherwise)
+    overshoot = answer(np.array([0.1, 1.6, 1.1]), np.full(3, 0.1), 0.5)
+    compare(overshoot, 2, {}, "|α| must be near 1 as well: neither far below it nor far above.")
 
 
 @exercise
@@ -167,7 +169,8 @@ def log_law(answer: Any) -> None:
         "That is twice the slope: α₀ is n^(−1/2), not 1/n.": 2 * slope,
         "That is the slope of log n against T. Swap the two.": 1 / slope,
     }
-    compare(answer, slope, mistakes, "Fit a straight line to T against np.log(n).", rtol=0.05)
+    otherwise = "Fit T against np.log(n), and take the first coefficient."
+    compare(answer, slope, mistakes, otherwise, rtol=0.025)
 
 
 @exercise
@@ -205,7 +208,8 @@ def random_signs(answer: Any) -> None:
         "The old sign must go: multiply the signs by |A[:, 0]|.": np.c_[signs * A[:, 0], A[:, 1:]],
     }
     expected = np.c_[signs * np.abs(A[:, 0]), A[:, 1:]]
-    compare(answer(A.copy(), signs), expected, mistakes, "Replace aᵢ₁ by signs[i]·|aᵢ₁|.")
+    compare(answer(lent := A.copy(), signs), expected, mistakes, "Replace aᵢ₁ by signs[i]·|aᵢ₁|.")
+    compare(lent, A, {}, "It changes the caller's A. Work on A.copy().")
 
 
 @exercise

@@ -142,7 +142,7 @@ def test_the_export_works_offline(page, course):
         expect(page.locator("math[display=block]").first).to_be_visible()
         assert not re.search(r"[$\\]", page.locator("main").inner_text())
         explorers = page.locator(".pv-explorer")
-        assert explorers.count() == file.read_text("utf-8").count("pv.explore(")
+        expect(explorers).to_have_count(file.read_text("utf-8").count("pv.explore("))
         for explorer in explorers.all():
             expect(explorer.locator("path.js-line").first).to_be_attached()
             explorer.locator("input").press("Home")

@@ -46,6 +46,8 @@ def test_every_view_is_a_repeatable_figure_with_valid_presets(name):
         ("landscape", "Thousands of samples", "no false minima"),
         ("landscape", "Too large a step", "not settled"),
         ("population", "Perturbed too much", "not yet for the perturbed"),
+        ("race", "Steps flatter the costly", "“alternating” was first"),
+        ("pls", "Too large a step", "far smaller η"),
         ("race", "Noisy data", "4 of 4"),
         ("image", "Noisy measurements", "noise floor"),
         ("image", "Too few masks", "Out of steps"),

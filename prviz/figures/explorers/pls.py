@@ -133,7 +133,7 @@ VIEW = View(
         "Aligned at the escape": {"align": True},
         "No noise": {"noise": 0},
         "A random start": {"start": "random"},
-        "Too large a step": {"step_size": 5e-3},
+        "Too large a step": {"step_size": 0.05},
         "Handwritten digits": {"data": "digits", "start": "random", "runs": 30},
     },
     couple=_couple,

@@ -129,6 +129,7 @@ VIEW = View(
         "Everyone, from a spectral start": {"solvers": [*SOLVERS], "init": "optimal-spectral"},
         "Steps flatter the costly": {
             "solvers": ["gradient-descent", "alternating", "conjugate-gradient"],
+            "m": 1500,
             "against": "steps",
         },
         "Few samples": {
