@@ -5,6 +5,7 @@ import json
 from dataclasses import replace
 from typing import Any
 
+import plotly.io
 from IPython import get_ipython
 
 from prviz.base.arguments import Array
@@ -21,6 +22,7 @@ def freeze_explorers() -> None:
         explorer.rest()
         return {"text/html": embed("explorer", _frozen(explorer.state))}
 
+    plotly.io.renderers.default = "plotly_mimetype"
     shell: Any = get_ipython()
     shell.display_formatter.mimebundle_formatter.for_type(Explorer, as_html)
 

@@ -55,6 +55,7 @@ def serve(host: str, port: int | None, token: str | None, max_pages: int, browse
     for library in ("OPENBLAS_NUM", "MKL_NUM", "OMP_NUM", "VECLIB_MAXIMUM"):
         # Idle BLAS threads spin, and would take the cores that browsers and other viewers need.
         os.environ[f"{library}_THREADS"] = "1"
+    os.environ["PLOTLY_RENDERER"] = "plotly_mimetype"  # Plotly 6's default adds a link to a CDN
     os.environ["JUPYTER_WIDGETS_ECHO"] = "0"  # echoes only serve a kernel with several pages
 
     logging.getLogger("tornado").setLevel(logging.ERROR)  # it warns of Jupyter's own defaults

@@ -18,7 +18,7 @@ _GAPS = {
     "40c": ("‖x − x<sup>sgn</sup>‖", theme.SERIES[1], "dash"),
     "40d": ("both", theme.SERIES[6], "dashdot"),
 }
-_VARIANTS = ("all data", "without ℓ", "random signs", "both")
+_VARIANTS = ("all data", "without ℓ", "new signs", "both")
 
 
 def design_corner(problem: Problem, left_out: int, seed: int) -> tuple[Array, Array, int]:
@@ -65,11 +65,11 @@ def design_panel(corner: Array, signed: Array, first: int, left_out: int) -> Pan
         marks.heatmap(np.arange(4 * width), y, cells, theme.SIGNED, (-2.5, 2.5), "entry", gap=1),
         marks.swatch("negative", theme.SIGNED[0]),
         marks.swatch("positive", theme.SIGNED[-1]),
-        marks.dots([x for x, _ in flips], [y for _, y in flips], "sign flipped", "black", size=7),
+        marks.dots([x for x, _ in flips], [y for _, y in flips], "sign flipped", theme.INK, size=9),
         marks.labels(across, up, texts),
     ]
     x, up_axis = Axis("", -2.2, 4 * width - 0.5), Axis("", 0.2 - rows, 3.2)
-    note = f"rows {first + 1} to {first + rows}; the first column is along x♮"
+    note = f"rows {first + 1} to {first + rows}; column 1 is along x♮"
     return Panel("design", "Four data sets", x, up_axis, traces, note, bare=True)
 
 

@@ -5,6 +5,7 @@ A control knows its label, what it accepts, and how its value reads as text in a
 
 import contextlib
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -51,9 +52,12 @@ class Slider(Control):
         return real_number(name, value, least, most)
 
     def parse(self, text: str) -> Any:
+        # A comma groups thousands in a count, and is the decimal mark in anything else.
+        counts = not self.stops or isinstance(self.stops[0], int)
+        plain = re.sub(r",(?=\d{3}\b)", "", text) if counts else text.replace(",", ".")
         for number in (int, float):
             with contextlib.suppress(ValueError):
-                return number(text.replace("−", "-"))
+                return number(plain.replace("−", "-"))
         return text
 
     def format(self, value: Any) -> str:

@@ -28,7 +28,7 @@ def plane_recorder(problem: Problem) -> Callable[[Problem, Array], tuple[theory.
     """
     x_true = problem.truth("The near-independence region")
     if problem.n == 2:
-        fixed, across = theory.Plane.from_problem(problem).region, _axes(problem)[1]
+        fixed, across = theory.Plane.from_problem(problem).region, axes(problem)[1]
         return lambda _, x: (fixed, across @ x)
     s = problem.forward(x_true)
 
@@ -76,7 +76,7 @@ def minimiser_labels() -> Trace:
 
 
 def _sample_arrows(problem: Problem) -> Trace:
-    x, y = _axes(problem) @ problem.A[:_MOST_ARROWS].T
+    x, y = axes(problem) @ problem.A[:_MOST_ARROWS].T
     x, y = 1.4 * np.array([x, y]) / np.hypot(x, y)
     shafts = [([0, across], [0, up]) for across, up in zip(x, y, strict=True)]
     name = "aᵢ" if problem.m <= _MOST_ARROWS else f"{_MOST_ARROWS} of the aᵢ"
@@ -84,7 +84,7 @@ def _sample_arrows(problem: Problem) -> Trace:
     return marks.curves([*shafts, heads], name, theme.SAMPLES, width=1.3)
 
 
-def _axes(problem: Problem) -> Array:
+def axes(problem: Problem) -> Array:
     """For n = 2, the rows x♮ and x♮ turned by a right angle."""
     a, b = problem.truth("The plane")
     return np.array([[a, b], [-b, a]])

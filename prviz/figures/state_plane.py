@@ -33,7 +33,7 @@ def path(
 
 def chosen_start(x: float, y: float) -> dict[str, float]:
     """The start that a click in the plane picks."""
-    alpha0, beta0 = np.clip([x, y], 0, 1.5).round(3).tolist()
+    alpha0, beta0 = np.clip([x, y], 0, 2).round(3).tolist()
     return {"alpha0": alpha0, "beta0": beta0}
 
 

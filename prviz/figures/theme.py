@@ -65,4 +65,4 @@ DARK = {
 
 FONT = "'Segoe UI', 'Helvetica Neue', Helvetica, Arial, sans-serif"
 FONT_SIZE = 15
-PRESENTER_SCALE = 1.4
+PRESENTER_SCALE, CROWDED_PRESENTER_SCALE = 1.4, 1.15  # for up to two panels, and for more

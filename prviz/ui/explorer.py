@@ -57,7 +57,7 @@ class Explorer(widgets.Box):
         self.state, self._home, self._on_state = state, home, on_state
         self._lock = threading.RLock()  # the kernel's thread and the runner's both move widgets
         self._shown, self._frame = state, Frame([])
-        self._notice = ""
+        self._notice, self._slide = "", home
         self._gesture: tuple[set[str], Params] = set(), state.params
         self._runner = Runner(self._publish, self._fail, self._settle, self._overdue)
         self._canvas = Canvas(self._hear)
@@ -101,8 +101,9 @@ class Explorer(widgets.Box):
             self._update(pins=(*self.state.pins, self.state.params))
 
     def reset(self) -> None:
-        """Return to the first settings. Presenter mode stays as it is."""
-        self.restore(replace(self._home, present=self.state.present, controls=self.state.controls))
+        """Return to the first settings: in presenter mode, to those of the lecture's link."""
+        home = self._slide if self.state.present else self._home
+        self.restore(replace(home, present=self.state.present, controls=self.state.controls))
 
     def wait(self, timeout: float | None = None) -> Frame:
         """Block until the computation ends, and return what is on show."""
@@ -121,10 +122,14 @@ class Explorer(widgets.Box):
             state, complaints = self.state, [f"Set aside the link, which is for {state.view.name}."]
         self.restore(state, complaints)
 
-    def restore(self, state: State, complaints: Sequence[str] = ()) -> None:
+    def restore(self, state: State, complaints: Sequence[str] | None = None) -> None:
+        """Jump to a whole state. One from a link comes with `complaints`, even if empty."""
         with self._lock:
+            if complaints is not None and state.present:
+                self._slide = state
+            self._timeline.pause()
             self.state, self._gesture = state, (set(), state.params)
-            self._update(notice=" ".join(complaints[:5]))
+            self._update(" ".join((complaints or [])[:5]), resume=True)
 
     def notify(self, notice: str) -> None:
         """Show a notice above the panels, until the next change."""
@@ -142,10 +147,10 @@ class Explorer(widgets.Box):
             close_tree(self)
         super().close()
 
-    def _update(self, notice: str = "", **fields: Any) -> None:
+    def _update(self, notice: str = "", resume: bool = False, **fields: Any) -> None:
         with self._lock:
             self.state, self._notice = replace(self.state, **fields), notice
-            self._runner.request(self.state)
+            self._runner.request(self.state, resume)
             self._sidebar.show(self.state)
             if self.state.present != (self._present.description == "Leave"):
                 (self.add_class if self.state.present else self.remove_class)("pv-presenting")
@@ -157,8 +162,11 @@ class Explorer(widgets.Box):
             # A whole drag starts from one base, so that rounding m at each stop cannot drift m/n.
             moved, base = self._gesture
             if moved != changes.keys():
-                implied = self._frame.implied
-                base = self.state.params | (dict(implied) if changes.keys() & implied else {})
+                # Taking over from implied values begins where they stand.
+                base, implied = self.state.params, dict(self._frame.implied)
+                takeover = self.state.view.couple(base, implied)
+                if any(name in implied or takeover.get(name) == v for name, v in changes.items()):
+                    base = base | implied
                 self._gesture = {*changes}, base
             try:
                 self._update(params=self.state.view.resolve(changes, base))
@@ -181,6 +189,10 @@ class Explorer(widgets.Box):
         match event["type"]:
             case "point" if key in state.view.pointers:
                 self._choose(state.view.pointers[key](state.params, event["x"], event["y"]))
+            case "escape":
+                self._show_sheet("")
+            case "end":
+                self._update(t=None)
             case "zoom":
                 self._update(zoom="" if state.zoom else key)
             case "hide":

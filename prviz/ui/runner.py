@@ -26,6 +26,7 @@ class _Job:
         self._snapshots: Iterator[Any] | None = view.compute(**params)
         self.snapshot: Any = None
         self.error: Exception | None = None
+        self.cut_short = False
         self._final: Frame | None = None
 
     @property
@@ -41,9 +42,10 @@ class _Job:
                     return
         except Exception as error:
             self.error = error
-        self.stop()
+        self._snapshots = None
 
     def stop(self) -> None:
+        self.cut_short = self.cut_short or self.running
         self._snapshots = None
 
     def as_pin(self, release: bool) -> Frame:
@@ -81,8 +83,11 @@ class Runner:
         self.idle = threading.Event()
         self.idle.set()
 
-    def request(self, state: State) -> None:
+    def request(self, state: State, resume: bool = False) -> None:
+        """Work toward `state`. Stopped runs begin again with `resume`, or with new parameters."""
         with self._lock:
+            if resume or (self._jobs and differences(self._jobs[0].params, state.params)):
+                self._jobs = [job for job in self._jobs if not job.cut_short]
             self._pending = state
             self._lock.notify()
             if self.idle.is_set():
@@ -156,6 +161,9 @@ class Runner:
         labels = [state.view.pin_label(pin, state.params) for pin in state.pins]
         frames = [pin.as_pin(release=pin is not current) for pin in pins]
         frame = frame.with_pins(list(zip(labels, frames, strict=True)))
+        if any(job.cut_short for job in jobs):
+            found = "" if frame.message.startswith("Running") else frame.message
+            frame = replace(frame, message=f"Stopped early, so this is partial. {found}")
         if failed := next((pin.error for pin in pins if pin.error), None):
             frame = replace(frame, message=f"{frame.message} A pin failed: {failed}")
         self._publish(state, frame, any(job.running for job in jobs))

@@ -38,7 +38,11 @@ class Timeline:
         self._play.playing = False
 
     def _moved(self, change: Any) -> None:
-        if not self._following:
+        if self._following:
+            return
+        if change.owner is self._play and not self._play.playing:
+            self._place(self._t)  # a tick that was on its way when playing stopped
+        else:
             self._go(change.new)
 
     def _go(self, t: int) -> None:

@@ -184,6 +184,11 @@ class ExplorerPage:
     def nudge(self, name, key="ArrowRight"):
         self.field(name).locator(".noUi-handle").press(key)
 
+    def scrub(self, key):
+        handle = self.root.locator(".pv-timeline .noUi-handle")
+        expect(handle).not_to_have_attribute("aria-valuemax", "0.0")
+        handle.press(key)
+
     def select(self, name, label):
         self.field(name).locator("select").select_option(label=label)
 

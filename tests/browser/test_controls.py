@@ -17,6 +17,18 @@ from tests.browser import driving
 from tests.figures.choices import SMALL
 
 VIEWS = pv.figures.views()
+# The marks on screen, in stacking order, and those of a new plot of the same data.
+BOTH_DRAWINGS = """async (plot) => {
+  const marks = (root) => [...root.querySelectorAll(".scatterlayer :is(path, text)")]
+    .map((mark) => ["d", "transform", "x", "y"].map((key) => mark.getAttribute(key)).join())
+    .filter((mark) => !/^(M0,0Z)?,,,$/.test(mark));
+  const fresh = document.body.appendChild(document.createElement("div"));
+  await Plotly.newPlot(fresh, structuredClone(plot.data), structuredClone(plot.layout));
+  const both = [marks(plot), marks(fresh)];
+  Plotly.purge(fresh);
+  fresh.remove();
+  return both;
+}"""
 
 
 def shown_state(explorer):
@@ -33,6 +45,10 @@ def assert_drawn(explorer):
             assert name == trace.get("name", "")
             expected = [trace.get("x", []), trace.get("y", [])]
             np.testing.assert_allclose(np.r_[x, y], np.concatenate(expected), rtol=1e-6, atol=1e-9)
+        live, afresh = (
+            explorer.panel(panel["key"]).locator(".js-plotly-plot").evaluate(BOTH_DRAWINGS)
+        )
+        assert live == afresh
     expect(explorer.message).to_have_text(frame.message)
     return state
 
@@ -80,6 +96,9 @@ def test_the_main_explorers_controls(explorer):
     explorer.press("Reset")
     expect(explorer.board).to_have_attribute("data-query", first)
 
+    explorer.type("m", 300)  # Stage 2's shading, and the inside marker, must go
+    assert_drawn(explorer.settle(m=300))
+
     explorer.panel("path").scroll_into_view_if_needed()
     page.mouse.move(*explorer.position("path", 0.2, 1.1))
     page.mouse.down()
@@ -126,7 +145,8 @@ def test_the_time_cursor_and_the_exports(explorer):
     assert f"trajectory(t={paused})" in page.evaluate("navigator.clipboard.readText()")
     explorer.press("Symbols")
     expect(explorer.root.locator(".pv-sheet")).to_contain_text("the true signal")
-    explorer.press("Close")
+    page.keyboard.press("Escape")
+    expect(explorer.root.locator(".pv-sheet")).to_be_hidden()
 
     def saved(button):
         with page.expect_download() as download:

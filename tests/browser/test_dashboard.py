@@ -70,11 +70,24 @@ def test_a_long_run_streams_and_gives_way(dashboard):
     expect(dashboard.board).to_have_attribute("data-state", "running")
     dashboard.press("Stop")
     assert 1 < len(dashboard.settle().trace("error", "error")[0]) < 5000
+    expect(dashboard.message).to_contain_text("Stopped early")
     dashboard.select("design", "Rademacher ±1")
     dashboard.type("n", 10_000)
     expect(dashboard.notice).to_contain_text("Lower n or m")
     dashboard.press("Reset")
     expect(dashboard.message).to_contain_text("Converged")
+
+
+def test_reset_returns_to_the_slide_and_stops_playing(page, server):
+    page.goto(f"{server.url}/?n=50&t=0&present=1&hide=ratio")
+    explorer = driving.ExplorerPage(page).settle(n=50)
+    slide = explorer.query
+    explorer.nudge("n")
+    explorer.settle(n=60).root.locator(".widget-play button").first.click()
+    expect(explorer.board).to_have_attribute("data-query", re.compile("&t=[3-9]"))
+    explorer.press("Reset")
+    explorer.settle(n=50).page.wait_for_timeout(600)
+    assert explorer.query == slide
 
 
 def test_a_lesson_opens_beside_the_dashboard(dashboard):
@@ -103,6 +116,9 @@ def test_a_lecture_plan_plays_through(plan, page, server):
     for _, _, link, says in rows:
         page.goto(server.url + link)
         explorer = driving.ExplorerPage(page).settle(present=1)
+        if "&t=0" in link:
+            expect(explorer.message).to_be_empty()
+            explorer.scrub("End")
         expect(explorer.message).to_contain_text(says)
         expect(explorer.notice).to_be_hidden()
         hidden = "".join(re.findall("hide=([^&]*)", link)).split(",")

@@ -43,9 +43,10 @@ def test_every_view_is_a_repeatable_figure_with_valid_presets(name):
         ("trajectory", "A spectral start", "Converged"),
         ("trajectory", "Figure 5", "Converged"),
         ("landscape", "A trap", "local minimum"),
+        ("landscape", "On the ridge", "population's stopped at a saddle"),
         ("landscape", "Thousands of samples", "no false minima"),
         ("landscape", "Too large a step", "not settled"),
-        ("population", "Perturbed too much", "not yet for the perturbed"),
+        ("population", "Perturbed too much", "perturbed not reached"),
         ("race", "Steps flatter the costly", "“alternating” was first"),
         ("pls", "Too large a step", "far smaller η"),
         ("race", "Noisy data", "4 of 4"),
@@ -99,7 +100,7 @@ def test_basins_agree_with_single_runs():
     for row, column in np.random.default_rng(0).integers(80, size=(12, 2)):
         start = {"alpha0": fates["x"][column], "beta0": fates["y"][row], "steps": 2000}
         ending = ["reached x♮", "reached −x♮", "local minimum"][int(fates["z"][row, column])]
-        assert ending in frame_of("landscape", **start).message
+        assert ending in frame_of("landscape", **start).message.split(";")[0]
 
 
 def test_sublevel_outlines_lie_on_the_level():

@@ -106,6 +106,22 @@ def test_moving_one_coordinate_of_a_random_start_keeps_the_other():
     assert (params["init"], params["alpha0"], params["beta0"]) == ("chosen", 0.5, beta0)
 
 
+def test_choosing_the_start_begins_where_it_stands():
+    explorer = pv.explore("trajectory")
+    implied = explorer.wait().implied
+    part(explorer, ipywidgets.Dropdown, "init").value = "chosen"
+    assert implied.items() <= explorer.state.params.items()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "value"), [("m", "1,500", 1500), ("step_size", "0,2", 0.2)]
+)
+def test_numbers_as_people_type_them(name, text, value):
+    explorer = pv.explore("trajectory")
+    part(explorer, ipywidgets.Text, name).value = text
+    assert explorer.state.params[name] == value
+
+
 def test_a_typed_value_is_checked_and_not_clamped():
     explorer = pv.explore("trajectory")
     box = part(explorer, ipywidgets.Text, "n")
@@ -124,7 +140,11 @@ def test_an_endless_run_streams_stops_and_leaves_no_thread():
     with pytest.raises(TimeoutError):
         explorer.wait(0.2)
     press(explorer, "Stop")
-    assert int(explorer.wait(30).message) > 0
+    assert explorer.wait(30).message.startswith("Stopped early")
+    explorer.reset()
+    with pytest.raises(TimeoutError):
+        explorer.wait(0.3)
+    explorer.close()
     for thread in threading.enumerate():
         if thread.name == "prviz":
             thread.join(60)

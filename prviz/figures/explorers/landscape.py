@@ -88,7 +88,7 @@ def draw(snapshot: Snapshot, t: int | None) -> Frame:
         _square("basins", "Where each start ends", basins, f"{solved:.0%} reach ±x♮"),
         region_plane.region_panel(snapshot.problem, plane.region, path.alpha, path.beta, t),
     ]
-    return Frame(panels, _ending(plane, path), last, f"t = {t}")
+    return Frame(panels, _summary(snapshot), last, f"t = {t}")
 
 
 def _square(key: str, title: str, traces: list[Trace], note: str) -> Panel:
@@ -136,21 +136,27 @@ def _is_signal(alpha: float, beta: float) -> bool:
     return bool(np.hypot(abs(alpha) - 1, beta) < 1e-2)
 
 
+def _summary(snapshot: Snapshot) -> str:
+    ours = _ending(snapshot.plane, snapshot.path)
+    theirs = _ending(theory.Plane.population(), snapshot.population_path)
+    points = snapshot.plane.critical_points()
+    traps = sum("minimum" in p.kind and not _is_signal(p.alpha, p.beta) for p in points)
+    return (
+        f"This run {ours}; the population's {theirs}. "
+        f"These samples leave {traps or 'no'} false minima."
+    )
+
+
 def _ending(plane: theory.Plane, path: theory.States) -> str:
     alpha, beta = path.alpha[-1], path.beta[-1]
-    points = plane.critical_points()
-    near = [p for p in points if np.hypot(p.alpha - alpha, p.beta - beta) < 1e-2]
     if np.isnan(alpha):
-        ending = "The run diverged: the step size is too large for the curvature here."
-    elif _is_signal(alpha, beta):
-        ending = f"The run reached {'x♮' if alpha > 0 else '−x♮'}."
-    elif near:
-        kind = near[0].kind.replace("global", "second global")
-        ending = f"The run stopped at a {kind}, which is not the signal."
-    else:
-        ending = f"After {len(path.alpha) - 1:,} steps the run has not settled."
-    traps = sum("minimum" in p.kind and not _is_signal(p.alpha, p.beta) for p in points)
-    return f"{ending} These samples leave {traps or 'no'} false minima; the population has none."
+        return "diverged"
+    if _is_signal(alpha, beta):
+        return f"reached {'x♮' if alpha > 0 else '−x♮'}"
+    for point in plane.critical_points():
+        if np.hypot(point.alpha - alpha, point.beta - beta) < 1e-2:
+            return f"stopped at a {point.kind.replace('global', 'second global')}"
+    return "has not settled"
 
 
 def _start(params: Params, x: float, y: float) -> Params:

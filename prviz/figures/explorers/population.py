@@ -122,17 +122,21 @@ def _perturbation_panel(
 
 
 def _summary(snapshot: Snapshot, finite: theory.States) -> str:
-    paths = {"the population": snapshot.population}
+    paths = {"population": snapshot.population}
     if snapshot.size:
-        paths["the perturbed path"] = snapshot.perturbed
+        paths["perturbed"] = snapshot.perturbed
     if snapshot.data != "none":
         paths[f"{snapshot.data} samples"] = finite
-    ends = {name: theory.stage_times(p.alpha, p.beta).t_gamma for name, p in paths.items()}
-    parts = [
-        f"{'not yet' if end is None else f'at step {end}'} for {name}" for name, end in ends.items()
-    ]
+    parts = [f"{name} {_progress(path)}" for name, path in paths.items()]
     caveat = common.caveat(snapshot.finite.problem) if isinstance(snapshot.finite, Run) else ""
-    return f"Stage 1 ends {', '.join(parts)}.{caveat}"
+    return f"The end of Stage 1: {'; '.join(parts)}.{caveat}"
+
+
+def _progress(path: theory.States) -> str:
+    if not (np.abs(path.alpha) + path.beta < 10).all():
+        return "diverged"
+    end = theory.stage_times(path.alpha, path.beta).t_gamma
+    return "not reached" if end is None else f"at step {end}"
 
 
 VIEW = View(

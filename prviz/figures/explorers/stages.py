@@ -117,10 +117,12 @@ def _summary(snapshot: Snapshot) -> str:
         return f"Running: {np.sum(~np.isnan(lengths))} of {len(lengths)} seeds done…"
     median = _quartiles(lengths)[1]
     population = _population_lengths(tuple(snapshot.sizes), snapshot.step_size, snapshot.steps)[-1]
-    ours, theirs = (f"{x:.0f}" if x < math.inf else "over the limit" for x in (median, population))
+    ours, theirs = (
+        f"lasts {x:.0f} steps" if x < math.inf else "does not end" for x in (median, population)
+    )
     return (
-        f"At n = {n:,} the median Stage 1, in steps, is {ours} (population: {theirs}), and "
-        f"{np.isinf(lengths).sum()} of {len(lengths)} runs had not left it by step "
+        f"At n = {n:,} the median Stage 1 {ours}; the population's {theirs}. "
+        f"{np.isinf(lengths).sum()} of {len(lengths)} runs diverged or were still in it at step "
         f"{snapshot.steps:,}. Each run draws its own A."
     )
 

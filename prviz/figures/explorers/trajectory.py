@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -27,7 +27,7 @@ _STARTS = {
     "chosen": "chosen α₀, β₀",
 }
 _DESIGNS = {name: common.DESIGNS[name] for name in ("gaussian", "rademacher")}
-_SIZES = evenly(0.0, 1.5, 0.01)
+_SIZES = evenly(0.0, 2.0, 0.01)
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,9 @@ def compute(
     seed: Seed = 0,
 ) -> Iterator[Snapshot]:
     problem = common.sampled_problem(n, m, design, seed)
-    start = StartAt(alpha0, beta0) if init == "chosen" else init
+    start: Any = init
+    if init == "chosen":  # in the plane, β₀ must lie on the side that the last panel draws as up
+        start = [alpha0, beta0] @ region_plane.axes(problem) if n == 2 else StartAt(alpha0, beta0)
     record = {"plane": region_plane.plane_recorder(problem)}
     population = None
     for run in iterate(

@@ -93,16 +93,18 @@ class Plot {
   // The traces whose points moved, or null if anything else changed.
   movedTraces({ layout, data }) {
     if (layout !== this.drawn.layout || data.length !== this.drawn.data.length) return null;
-    const moved = { traces: [], data: [] };
+    const changes = [];
     for (const [index, trace] of data.entries()) {
       const before = this.drawn.data[index];
-      if (trace === before) continue;
       const keys = Object.keys({ ...before, ...trace }).filter((key) => trace[key] !== before[key]);
-      if (trace.type !== "scatter" || !keys.every((key) => MOVABLE.has(key))) return null;
-      moved.traces.push(index);
-      moved.data.push(Object.fromEntries(keys.map((key) => [key, trace[key]])));
+      if (keys.length && (trace.type !== "scatter" || !keys.every((key) => MOVABLE.has(key)))) return null;
+      if (!trace.x?.length !== !before.x?.length) return null; // animating leaves an emptied trace on screen
+      changes.push(Object.fromEntries(keys.map((key) => [key, trace[key]])));
     }
-    return moved;
+    // Plotly stacks the animated traces together, so those that lie between them must come along.
+    const moved = changes.map((change) => Object.keys(change).length > 0);
+    const traces = [...changes.keys()].slice(moved.indexOf(true), moved.lastIndexOf(true) + 1);
+    return { traces, data: traces.map((index) => changes[index]) };
   }
 
   point(event) {
@@ -131,7 +133,7 @@ class Plot {
     const figure = this.board.themed({
       data: data.map((trace) => ({ ...trace, showlegend: !!trace.name && trace.type === "scatter" })),
       layout: { ...layout, showlegend: true, title: { text: `<b>${title}</b>  ${note}`, x: 0.02 },
-        margin: { l: 90, r: 20, t: 60, b: 70 } },
+        legend: { orientation: "h", y: -0.16, traceorder: "normal" }, margin: { l: 90, r: 20, t: 60, b: 70 } },
     });
     Plotly.downloadImage(figure, { format, filename: `prviz-${key}`, width: 960, height: 540, scale: format === "png" ? 2 : 1 });
   }
@@ -201,7 +203,7 @@ class Board {
       this.plots.set(key, new Plot(this, key));
       this.grid.insertBefore(this.plots.get(key).root, this.grid.children[index] ?? null);
     }
-    this.grid.dataset.count = keys.length;
+    this.root.dataset.count = this.grid.dataset.count = keys.length;
   }
 
   remove() {

@@ -76,6 +76,17 @@ export default {
       }
     }
 
+    function onKey(event) {
+      if (!el.closest(".pv-explorer")?.contains(event.target)) return;
+      if (event.key === "Escape") model.send({ type: "escape" });
+      if (event.key === "End" && event.target.closest(".pv-timeline")) {
+        event.preventDefault();
+        event.stopPropagation(); // the slider would jump to the end of its first range
+        model.send({ type: "end" });
+      }
+    }
+
+    document.addEventListener("keydown", onKey, true);
     model.on("msg:custom", receive);
     window.addEventListener("prviz-plotly", schedule);
     // One explorer asks on behalf of the page, unless its kernel has left the request unanswered.
@@ -83,6 +94,7 @@ export default {
     if (needsPlotly) window.prvizAskedForPlotly = Date.now();
     model.send({ type: "hello", needsPlotly });
     return () => {
+      document.removeEventListener("keydown", onKey, true);
       model.off("msg:custom", receive);
       window.removeEventListener("prviz-plotly", schedule);
       removed = true;
