@@ -1,7 +1,8 @@
 """Every control of every explorer in Chromium, and a viewer's memory."""
 
-import statistics
 import time
+
+import numpy as np
 
 import prviz as pv
 from benchmarks.bench_dashboard import timed_page
@@ -26,7 +27,7 @@ INPUTS = ".noUi-handle, select, button, input[type=checkbox]"
 
 
 def response_times(explorer, view):
-    """For each control, the median time from using it to the first frame of the new state."""
+    """For each control, the median times from using it to an answer, and to new plots."""
     times = {}
     inputs = {name: explorer.field(name).locator(INPUTS).first for name in view.linkable}
     inputs["time cursor"] = explorer.root.locator(".pv-timeline .noUi-handle")
@@ -44,7 +45,7 @@ def response_times(explorer, view):
         for move in range(count if count > 2 else 4):
             samples.append(control.evaluate(RESPONSE, keys[move % 2]))
             explorer.page.wait_for_timeout(150)
-        times[name] = statistics.median(samples)
+        times[name] = np.median(samples, axis=0)
     return times
 
 
@@ -57,7 +58,7 @@ def measure():
         page.wait_for_timeout(4000)
         for view in [*pv.figures.views().values()][1:]:
             tab = page.get_by_role("button", name=view.title, exact=True)
-            yield Row(f"Open {view.name}", tab.evaluate(RESPONSE), at_most=1000)
+            yield Row(f"Open {view.name}", tab.evaluate(RESPONSE)[1], at_most=1000)
             explorer.settle(view=view.name)
         kernel = min(server.kernels(), key=lambda process: process.create_time())
         yield Row(
@@ -71,8 +72,8 @@ def measure():
                 driving.expect(explorer.board).to_have_attribute("data-query", state.to_query())
                 page.wait_for_timeout(3500)  # the server is starting the next viewer's kernel
                 times = response_times(explorer, view)
-                slowest = max(times, key=times.get)
+                slowest = max(times, key=lambda control: times[control][0])
+                plots = max(both[1] for both in times.values())
+                job = f"{name}, {size}: slowest answer ({slowest}; new plots within {plots:.0f} ms)"
                 target = 40 if (name, size) == ("trajectory", "usual") else 100
-                yield Row(
-                    f"{name}, {size}: slowest control ({slowest})", times[slowest], at_most=target
-                )
+                yield Row(job, times[slowest][0], at_most=target)

@@ -31,16 +31,18 @@ window.stopwatch = {
     return timeUntil(() => before.every((old, i) => old !== curves()[i]), () => key(handle, direction));
   },
 
-  // From using any control until the visible explorer has drawn a frame for the new state.
-  response(control, direction) {
+  // From using any control until the page answers, if only with "Computing…", and until it has new plots.
+  async response(control, direction) {
     const before = board().dataset.query;
-    return timeUntil(() => ![before, undefined].includes(board()?.dataset.query), () => {
+    const answer = await timeUntil(() => ![before, undefined].includes(board()?.dataset.query), () => {
       if (control.matches(".noUi-handle")) key(control, direction);
       else if (control.matches("select")) {
         control.selectedIndex = (control.selectedIndex + 1) % control.length;
         control.dispatchEvent(new Event("change", { bubbles: true }));
       } else control.click();
     });
+    const drawn = () => board().dataset.state !== "waiting";
+    return [answer, answer + (drawn() ? 0 : await timeUntil(drawn, () => {}))];
   },
 
   // Distinct pictures a second, while the mouse moves the handle one stop on every frame.
