@@ -46,10 +46,7 @@ def _frozen(state: State) -> dict[str, Any]:
             shown = replace(state, params=view.resolve({name: value}, state.params))
         frame = view.frame(shown.params, shown.t, shown.pins)
         label = frame.moment if name == "t" else f"{view.controls[name].label} = {value:,g}"
-        scene = scene_of(shown, frame)
-        for panel in scene["panels"]:
-            panel |= {"pointer": False, "note": panel["note"] * ("click" not in panel["note"])}
-        scenes.append(scene | {"label": label})
+        scenes.append(scene_of(shown, frame) | {"label": label})
     symbols = dict(view.symbols)
     return {
         "scenes": scenes,

@@ -48,6 +48,7 @@ class Panel:
     note: str = ""
     equal_aspect: bool = False
     bare: bool = False  # no axes
+    hint: str = ""  # what a click does; only a live view shows it
 
     @classmethod
     def of_picture(cls, key: str, title: str, pixels: Array, note: str = "") -> Self:

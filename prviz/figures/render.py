@@ -19,6 +19,7 @@ def render(panel: Panel, scale: float = 1) -> dict[str, Any]:
         "key": panel.key,
         "title": panel.title,
         "note": panel.note,
+        "hint": panel.hint,
         "layout": _layout(panel, scale),
         "data": [_drawable(trace, panel, scale) for trace in panel.traces],
     }

@@ -1,12 +1,12 @@
 """An explorer's whole state, and its two written forms: a link, and a line of code."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
-from prviz.figures.controls import Slider, Switch
-from prviz.figures.view import MOST_PINS, Params, View, checked_cursor, differences, views
+from prviz.figures.controls import Control, Several, Slider, Switch
+from prviz.figures.view import MOST_PINS, Params, View, differences, views
 
 LINK_VERSION = 1
 _PAGE_KEYS = ("view", "v", "also", "theme", "token")  # in a link, but no explorer's business
@@ -63,6 +63,11 @@ class State:
         return [(name, controls[name].format(v)) for name, v in params.items() if name in controls]
 
 
+class _Names(Control):
+    def parse(self, text: str) -> tuple[str, ...]:
+        return tuple(filter(None, text.split(",")))
+
+
 def read_link(query: str, first: State) -> tuple[list[State], list[str]]:
     """Return the states in a link, the visible one first, and what had to be set aside.
 
@@ -93,34 +98,37 @@ def write_link(states: Sequence[State]) -> str:
 
 def _read_state(state: State, pairs: list[tuple[str, str]], complaints: list[str]) -> State:
     view = state.view
-    readers: dict[str, Callable[[str], Any]] = {
-        "t": lambda text: checked_cursor(Slider("", "", ()).parse(text)),
-        "hide": lambda text: tuple(filter(None, text.split(","))),
-        "zoom": str,
-        "present": lambda text: Switch("", "").check("present", Switch("", "").parse(text)),
-        "controls": lambda text: tuple(name for name in text.split(",") if name in view.controls),
+    extras: dict[str, Control] = {
+        "t": Slider("", "", (0, 10**9)),
+        "hide": _Names("", ""),
+        "zoom": Control("", ""),
+        "present": Switch("", ""),
+        "controls": Several("", "", dict.fromkeys(view.controls, "")),
     }
-    rest = []
-    for key, text in pairs:
-        if key in readers:
-            try:
-                state = replace(state, **{key: readers[key](text)})
-            except ValueError as error:
-                complaints.append(_set_aside(key, text, error))
-        elif key not in (*_PAGE_KEYS, "pin"):
-            rest.append((key, text))
-    params = view.resolve(_read_changes(view, rest, complaints), state.params)
+    if "v" in dict(pairs):  # an address that we wrote leaves out only what is switched off
+        state = State(view, state.params)
+    state = replace(state, **_read_values(extras, [p for p in pairs if p[0] in extras], complaints))
+    rest = [pair for pair in pairs if pair[0] not in (*extras, *_PAGE_KEYS, "pin")]
+    changes = _read_values(view.linkable, rest, complaints)
+    for name, value in changes.items():
+        if isinstance(value, tuple):  # a link cannot carry the notebook's own solvers
+            changes[name] += tuple(filter(callable, state.params[name]))
+    params = view.resolve(changes, state.params)
     pins = [text for key, text in pairs if key == "pin"]
     complaints += [_set_aside("pin", pin, f"{MOST_PINS} is the most.") for pin in pins[MOST_PINS:]]
-    pinned = [params | _read_changes(view, _decode(pin), complaints) for pin in pins[:MOST_PINS]]
+    pinned = [
+        params | _read_values(view.linkable, _decode(pin), complaints) for pin in pins[:MOST_PINS]
+    ]
     return replace(state, params=params, pins=tuple(pinned) or state.pins)
 
 
-def _read_changes(view: View, pairs: list[tuple[str, str]], complaints: list[str]) -> Params:
+def _read_values(
+    controls: dict[str, Control], pairs: list[tuple[str, str]], complaints: list[str]
+) -> Params:
     changes = {}
     for name, text in pairs:
         try:
-            if not (control := view.linkable.get(name)):
+            if not (control := controls.get(name)):
                 raise ValueError("this view has no such control.")
             changes[name] = control.check(name, control.parse(text))
         except ValueError as error:

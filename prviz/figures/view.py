@@ -79,13 +79,14 @@ class View:
         return base | self._checked(self.couple(base, checked)) | checked
 
     def settings(
-        self, *, t: object = None, pins: Sequence[Mapping[str, Any]] = (), **changes: Any
+        self, *, t: int | None = None, pins: Sequence[Mapping[str, Any]] = (), **changes: Any
     ) -> tuple[Params, int | None, tuple[Params, ...]]:
         """The parameters, the cursor and each pin's parameters, from the keywords of `figure`."""
         params = self.resolve(changes)
+        t = None if t is None else whole_number("t", t, least=0)
         if len(pins) > MOST_PINS or not all(isinstance(pin, Mapping) for pin in pins):
             raise ValueError(f"pins must be a list of at most {MOST_PINS} dicts of parameters.")
-        return params, checked_cursor(t), tuple(self.resolve(pin, params) for pin in pins)
+        return params, t, tuple(self.resolve(pin, params) for pin in pins)
 
     def changes_to(self, params: Params, base: Params | None = None) -> Params:
         """The changes that `resolve` turns into `params`, leaving out what `base` already has."""
@@ -117,10 +118,6 @@ class View:
             name: self.controls[name].check(name, value) if name in self.controls else value
             for name, value in changes.items()
         }
-
-
-def checked_cursor(t: object) -> int | None:
-    return None if t is None else whole_number("t", t, least=0)
 
 
 def differences(params: Params, other: Params) -> Params:

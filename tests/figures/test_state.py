@@ -65,11 +65,20 @@ def test_any_link_opens_in_a_valid_state(pairs):
     assert (again[0].params, again[0].pins, complaints) == (state.params, state.pins, [])
 
 
-@pytest.mark.parametrize("bad", ["n=1e9", "n=abc", "colour=red", "init=<script>", "t=-1", "v=99"])
+@pytest.mark.parametrize(
+    "bad", ["n=1e9", "n=abc", "colour=red", "init=<script>", "t=-1", "v=99", "controls=x"]
+)
 def test_a_bad_value_is_set_aside_and_the_rest_is_kept(bad):
     (state,), (complaint,) = read_link(f"?step_size=0.2&{bad}&theme=dark", FIRST)
     assert state.params == FIRST.params | {"step_size": 0.2}
     assert f"Set aside {bad}" in complaint
+
+
+def test_a_reload_keeps_the_notebooks_own_solver_and_drops_a_removed_pin():
+    view = VIEWS["race"]
+    first = State(view, *view.settings(solvers=["momentum", print], pins=[{"seed": 1}]))
+    (state,), _ = read_link(State(view, first.params).to_query(), first)
+    assert (state.params, state.pins) == (first.params, ())
 
 
 def test_a_link_cannot_name_a_file():

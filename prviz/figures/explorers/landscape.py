@@ -78,7 +78,7 @@ def draw(snapshot: Snapshot, t: int | None) -> Frame:
     sample = [*_relief(plane), *_path(path, t, "this run", theme.RUN)]
     limit = _path(snapshot.population_path, t, "population", theme.THEORY)
     panels = [
-        _square("sample", "The loss f", sample, f"m = {snapshot.problem.m:,}; click to start"),
+        _square("sample", "The loss f", sample, f"m = {snapshot.problem.m:,}"),
         _square(
             "population",
             "The population loss F",
@@ -92,7 +92,7 @@ def draw(snapshot: Snapshot, t: int | None) -> Frame:
 
 
 def _square(key: str, title: str, traces: list[Trace], note: str) -> Panel:
-    return Panel(key, title, ALONG, ACROSS, traces, note, equal_aspect=True)
+    return Panel(key, title, ALONG, ACROSS, traces, note, equal_aspect=True, hint="click to start")
 
 
 def _path(path: theory.States, t: int, name: str, colour: str) -> list[Trace]:

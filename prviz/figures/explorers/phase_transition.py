@@ -144,7 +144,7 @@ def draw(snapshot: Snapshot, t: int | None) -> Frame:
     error = [marks.line(None, replay.error, "the cell's first run", keep=True), marks.upright(now)]
     sizes = f"n = {replay.problem.n}, m = {replay.problem.m}: {replay.status}"
     panels = [
-        Panel("map", "Success", _COLUMNS, y, cells, "click a cell to replay a run"),
+        Panel("map", "Success", _COLUMNS, y, cells, hint="click a cell to replay a run"),
         Panel("curve", "One row", _COLUMNS, share, curve, at_row),
         Panel("endings", "How runs ended", _COLUMNS, share, _stack(endings[row]), at_row),
         Panel("replay", "Replay", common.time_axis(chosen.steps), common.ERROR_AXIS, error, sizes),

@@ -87,11 +87,12 @@ def _path_panel(alpha: Array, beta: Array, population: theory.States, t: int) ->
             np.abs(population.alpha), population.beta, "population", theme.THEORY, dash="dash"
         ),
         *state_plane.path(alpha, beta, "this run"),
-        marks.dots(abs(alpha[0]), beta[0], "start (click to move)", symbol="circle-open", size=13),
+        marks.dots(abs(alpha[0]), beta[0], "start", symbol="circle-open", size=13),
         marks.dots(abs(alpha[t]), beta[t], size=16),
     ]
     note = f"|α| = {abs(alpha[t]):.3f}, β = {beta[t]:.3f}"
-    return state_plane.plane_panel("path", "The path", traces, note)
+    panel = state_plane.plane_panel("path", "The path", traces, note)
+    return replace(panel, hint="click to start")
 
 
 def _ratio_panel(alpha: Array, beta: Array, population: theory.States, time: Axis, t: int) -> Panel:

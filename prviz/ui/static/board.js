@@ -72,10 +72,10 @@ class Plot {
     const { themed, theme } = this.board;
     this.panel = panel;
     setMarkup(this.title, rich(panel.title));
-    setMarkup(this.note, rich(panel.note));
+    setMarkup(this.note, rich([panel.note, this.board.report && panel.hint].filter(Boolean).join(" · ")));
     const named = panel.data.filter((trace) => trace.name && trace.type === "scatter" && trace.meta !== "pin");
     setMarkup(this.legend, named.map((t) => `<span>${swatch(themed(t))} ${rich(t.name)}</span>`).join(""));
-    this.frame.classList.toggle("pv-pointer", !!panel.pointer);
+    this.frame.classList.toggle("pv-pointer", !!(panel.pointer && this.board.report));
     if (!(this.size?.width > 20 && this.size.height > 20)) return; // the observer will call again
     const setting = `${this.size.width} ${this.size.height} ${theme}`;
     const moved = setting === this.setting ? this.movedTraces(panel) : null;
@@ -108,7 +108,7 @@ class Plot {
   }
 
   point(event) {
-    if (!this.panel.pointer || event.buttons !== 1 || !this.drawn) return;
+    if (!this.frame.matches(".pv-pointer") || event.buttons !== 1 || !this.drawn) return;
     const { margin, xaxis, yaxis, width, height } = this.plot.layout;
     const box = this.plot.getBoundingClientRect();
     const across = (event.clientX - box.left - margin.l) / (width - margin.l - margin.r);
