@@ -34,6 +34,15 @@ from prviz.base.lessons import NOTEBOOKS, lessons
 _DASHBOARD = "dashboard.ipynb"
 _USUAL_PORTS = range(8866, 8916)
 _CLASS_MEMORY_GB = 1.0  # what one viewer's arrays may take; a kernel at twice that is ended
+_KERNEL_ENVIRONMENT = {
+    # Idle BLAS threads spin, and would take the cores that browsers and other viewers need.
+    **{f"{blas}_THREADS": "1" for blas in ("OPENBLAS_NUM", "MKL_NUM", "OMP_NUM", "VECLIB_MAXIMUM")},
+    # Otherwise glibc keeps the memory of the largest run for as long as the page is open.
+    "MALLOC_MMAP_THRESHOLD_": "2000000",
+    "MALLOC_TRIM_THRESHOLD_": "4000000",
+    "PLOTLY_RENDERER": "plotly_mimetype",  # Plotly 6's default adds a link to a CDN
+    "JUPYTER_WIDGETS_ECHO": "0",  # echoes only serve a kernel with several pages
+}
 _EXTENSIONS = [
     "@jupyter-widgets/jupyterlab-manager",
     "@voila-dashboards/widgets-manager8",
@@ -51,13 +60,7 @@ def serve(host: str, port: int | None, token: str | None, max_pages: int, browse
     shared = bool(token) or not private
     if shared:
         os.environ.setdefault("PRVIZ_MEMORY_GB", str(_CLASS_MEMORY_GB))
-        os.environ["LOKY_MAX_CPU_COUNT"] = "1"
-    for library in ("OPENBLAS_NUM", "MKL_NUM", "OMP_NUM", "VECLIB_MAXIMUM"):
-        # Idle BLAS threads spin, and would take the cores that browsers and other viewers need.
-        os.environ[f"{library}_THREADS"] = "1"
-    os.environ["PLOTLY_RENDERER"] = "plotly_mimetype"  # Plotly 6's default adds a link to a CDN
-    os.environ["JUPYTER_WIDGETS_ECHO"] = "0"  # echoes only serve a kernel with several pages
-
+    os.environ.update(_KERNEL_ENVIRONMENT)
     logging.getLogger("tornado").setLevel(logging.ERROR)  # it warns of Jupyter's own defaults
     asyncio.set_event_loop(asyncio.SelectorEventLoop())  # ZeroMQ needs this kind on Windows
     server = _Server(config=_configuration(token, private))

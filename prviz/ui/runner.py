@@ -12,8 +12,8 @@ from prviz.figures.state import State
 from prviz.figures.view import Params, View, differences
 
 # Seconds of computing before a new state's first frame, and between later ones.
-_FIRST_SLICE, _LATER_SLICE = 0.015, 0.12
-_OVERDUE = 0.055  # seconds without that first frame, as when a large matrix is being drawn
+_FIRST_SLICE, _LATER_SLICE = 0.012, 0.25
+_OVERDUE = 0.04  # seconds without that first frame, as when a large matrix is being drawn
 _QUIET = 0.12  # seconds without a request, after which a drag has ended
 _log = logging.getLogger("prviz")
 

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -81,29 +81,30 @@ def compute(
 ) -> Iterator[Snapshot]:
     if rows == "step_size" and solver != _DESCENT:
         raise ValueError("Only gradient descent takes η here. Choose it, or rows of n.")
-    chosen = Trial(solver, init, design, steps, seed, n, step_size, ratio, number=0)
+    setting = solver, init, design, steps, seed
+    chosen = Trial(*setting, n, step_size, ratio, number=0)
     endings = np.full((len(_ROWS[rows]), len(_RATIOS), trials), -1)
-    known = _known_endings(solver, init, design, steps, seed)
-    waiting = []
+    known = _known_endings(*setting)
+    waiting: list[tuple[tuple, Any]] = []
     for number, (row, value), (column, cell_ratio) in itertools.product(
         range(trials), enumerate(_ROWS[rows]), enumerate(_RATIOS)
     ):
-        trial = replace(chosen, ratio=cell_ratio, number=number, **{rows: value})  # type: ignore[arg-type]
-        endings[row, column, number] = known.get(trial, -1)
-        if trial not in known:
-            waiting.append(((row, column, number), trial))
+        cell = (value, step_size) if rows == "n" else (n, value)
+        endings[row, column, number] = known.get(key := (*cell, cell_ratio, number), -1)
+        if key not in known:
+            waiting.append(((row, column, number), key))
     for replay in chosen.run():
         yield (snapshot := Snapshot(chosen, replay, rows, endings))
-    for index, trial in waiting:
-        for run in trial.run():  # noqa: B007 (the last one holds the ending)
+    for index, key in waiting:
+        for run in Trial(*setting, *key).run():  # noqa: B007 (the last one holds the ending)
             yield snapshot
         snapshot = replace(snapshot, endings=snapshot.endings.copy())
-        snapshot.endings[index] = known[trial] = _ending(run)
+        snapshot.endings[index] = known[key] = _ending(run)
     yield snapshot
 
 
 @lru_cache(maxsize=2)
-def _known_endings(*setting: object) -> dict[Trial, int]:
+def _known_endings(*setting: object) -> dict[tuple, int]:
     """Finished trials, so that choosing a cell to replay does not start the grid again."""
     return {}
 
