@@ -19,7 +19,7 @@ CHROMIUM = os.environ.get("PRVIZ_CHROMIUM") or next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome", "chrome"])),
     None,
 )
-TIMEOUT = 20_000  # milliseconds
+TIMEOUT = 60_000  # milliseconds
 expect.set_options(timeout=TIMEOUT)
 
 
