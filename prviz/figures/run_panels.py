@@ -120,9 +120,7 @@ def finish_panel(runs: Mapping[str, Run], styles: Mapping[str, Style], time: Axi
     traces = []
     for row, (name, run) in enumerate(runs.items()):
         end = min(clock(run, time.title)[-1], time.high)
-        text = f" {_text(name)}: {run.status}" + (
-            f", {end:.0f} " if run.status == "converged" else " "
-        )
+        text = f" {_text(name)}: " + (f"{end:.0f}" if run.status == "converged" else run.status)
         traces += [
             marks.line([0, end], [-row, -row], "", styles[name][0], width=8),
             marks.labels(end + 0.01 * time.high, -row, [text], "middle right"),
@@ -131,7 +129,7 @@ def finish_panel(runs: Mapping[str, Run], styles: Mapping[str, Style], time: Axi
         time, high=2.5 * time.high, ticks={at: f"{at:g}" for at in np.linspace(0, time.high, 3)}
     )
     y = Axis("", 0.4 - max(len(runs), 4), 0.6, ticks={1: ""})
-    return Panel("finish", "How each ended", x, y, traces, f"{time.title} taken")
+    return Panel("finish", "How each ended", x, y, traces, f"{time.title} to converge")
 
 
 def _text(name: object) -> str:
