@@ -7,11 +7,6 @@ from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array
 
-CREDIT = (
-    "E. Alpaydin and C. Kaynak, Optical Recognition of Handwritten Digits, "
-    "UCI Machine Learning Repository (CC BY 4.0)"
-)
-
 
 def digit_halves() -> tuple[Array, Array]:
     """The left and right halves of 726 pictures of 8 × 8 pixels: two (726, 32) arrays in [0, 1]."""

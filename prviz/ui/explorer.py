@@ -90,7 +90,7 @@ class Explorer(widgets.Box):
     def set(self, **changes: Any) -> None:
         """Change parameters, as the controls do."""
         with self._lock:
-            self._gesture = {"set from Python"}, self.state.params
+            self._gesture = set(), self.state.params
             self._update(params=self.state.view.resolve(changes, self.state.params))
 
     def pin(self) -> None:
