@@ -13,6 +13,7 @@ import socket
 import sys
 import threading
 import webbrowser
+from importlib.metadata import version
 from typing import Any
 from urllib.parse import urlencode
 
@@ -23,6 +24,7 @@ from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
 from tornado.httpserver import HTTPServer
 from tornado.ioloop import IOLoop, PeriodicCallback
 from tornado.netutil import bind_sockets
+from tornado.web import RequestHandler
 from traitlets.config import Config
 from voila.app import Voila
 from voila.tornado.handler import TornadoVoilaHandler
@@ -30,8 +32,10 @@ from voila.tornado.handler import TornadoVoilaHandler
 from prviz.app.admission import Admission, PageHandler
 from prviz.base.arguments import whole_number
 from prviz.base.lessons import NOTEBOOKS, lessons
+from prviz.ui import assets
 
 _DASHBOARD = "dashboard.ipynb"
+_PLOTLY_URL = f"/plotly-{version('plotly')}.js"
 _USUAL_PORTS = range(8866, 8916)
 _CLASS_MEMORY_GB = 1.0  # what one viewer's arrays may take; a kernel at twice that is ended
 _KERNEL_ENVIRONMENT = {
@@ -69,6 +73,7 @@ def serve(host: str, port: int | None, token: str | None, max_pages: int, browse
     memory = 2e9 * float(os.environ["PRVIZ_MEMORY_GB"]) if shared else math.inf
     server.admission = Admission(max_pages, memory)
     server.initialize([])
+    assets.plotly_gzipped()  # before the first viewer waits for it
     server.start()
 
 
@@ -93,12 +98,12 @@ class _Server(Voila):
         kept = [r for r in routes if r[1] is not TornadoVoilaHandler and "/files/" not in r[0]]
         # Voila's websocket only hides source code, which is no secret here, and it hangs the whole
         # server on a client that uses Jupyter's older message framing. The first match wins.
-        sockets = [(r[0], KernelWebsocketHandler) for r in routes if r[0].endswith("/channels")]
+        sockets = [(r[0], _PromptSocket) for r in routes if r[0].endswith("/channels")]
         notebooks = [
             (re.escape(url), PageHandler, options | {"notebook_path": file})
             for url, file in pages.items()
         ]
-        return [*sockets, *kept, *notebooks]
+        return [*sockets, (_PLOTLY_URL, _PlotlyScript), *kept, *notebooks]
 
     def listen(self) -> None:
         loop = IOLoop.current()
@@ -118,6 +123,22 @@ class _Server(Voila):
         finally:
             loop.run_sync(lambda: self.kernel_manager.shutdown_all(now=True))
             self.stop()
+
+
+class _PromptSocket(KernelWebsocketHandler):
+    async def open(self, kernel_id: str) -> None:
+        self.set_nodelay(True)  # or TCP holds a frame for 40 ms, behind the short message before it
+        await super().open(kernel_id)
+
+
+class _PlotlyScript(RequestHandler):
+    """Plotly as a file, which a browser can cache, and compile while Voila is still starting."""
+
+    def get(self) -> None:
+        self.set_header("Content-Type", "text/javascript; charset=utf-8")
+        self.set_header("Content-Encoding", "gzip")
+        self.set_header("Cache-Control", "max-age=31536000, immutable")
+        self.write(assets.plotly_gzipped())
 
 
 class _OwnKernel(KernelSpecManager):
@@ -158,6 +179,8 @@ def _configuration(token: str, private: bool) -> Config:
         extension_allowlist=_EXTENSIONS,
         page_config_hook=_page_config,
     )
+    config.VoilaKernelManager.fill_delay = 2  # seconds, in which this page loads undisturbed
+    config.ZMQChannelsWebsocketConnection.limit_rate = False  # explorers pace themselves
     config.MappingKernelManager.transport_encryption = "auto"
     return config
 
@@ -167,7 +190,7 @@ def _page_config(page: dict[str, Any], notebook_path: str, **_: Any) -> dict[str
     if notebook_path == _DASHBOARD:
         extensions = page["federated_extensions"]
         page["federated_extensions"] = [e for e in extensions if e["name"] != "jupyterlab-plotly"]
-    return page
+    return page | {"prvizPlotly": _PLOTLY_URL}
 
 
 def _bind(host: str, port: int | None) -> list[socket.socket]:

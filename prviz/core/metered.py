@@ -27,6 +27,12 @@ class MeteredProblem(Problem):
         self._key: bytes | None = None
         self._owed = 0.0
 
+    def __copy__(self) -> Self:
+        """The same, on a meter of its own. `copy`'s general way costs a tenth of a small step."""
+        twin = object.__new__(type(self))
+        twin.__dict__ = self.__dict__.copy()
+        return twin
+
     def observe(self, x: Array, exact: bool = False) -> Array:
         """Ax for the driver, at no cost to the solver."""
         # Keyed by value, because a solver may update x in place.

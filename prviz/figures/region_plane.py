@@ -1,13 +1,13 @@
 """Figure 5's picture: the near-independence region, in the plane through x♮ and an iterate."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from prviz import theory
 from prviz.base.arguments import Array
+from prviz.core.driver import Probe
 from prviz.core.geometry import norm
 from prviz.core.problem import Problem
+from prviz.core.run import Run
 from prviz.figures import marks, theme
 from prviz.figures.frame import Axis, Panel
 from prviz.figures.marks import Trace
@@ -19,27 +19,41 @@ SYMBOLS = {
 ALONG = Axis("α, signal part", -1.5, 1.5)
 ACROSS = Axis("β, across x♮", -1.5, 1.5)
 _MOST_ARROWS = 40
+_MOST_KEPT = 1e6  # numbers in A, and in a run's iterates
 
 
-def plane_recorder(problem: Problem) -> Callable[[Problem, Array], tuple[theory.Region, float]]:
-    """A probe for `record`: the region at each step, and the iterate's height in its plane.
-
-    It reuses the step's Ax, so it costs no product and asks nothing new of a lazy matrix.
-    """
+def probes(problem: Problem, steps: int) -> dict[str, Probe]:
+    """What a run must record for `run_panel`: an iterate or its region, whichever is cheaper."""
+    is_small = max(problem.m, steps) * problem.n <= _MOST_KEPT
+    if problem.n == 2 or (is_small and isinstance(problem.A, np.ndarray)):
+        return {"x": lambda _, x: x}
     x_true = problem.truth("The near-independence region")
-    if problem.n == 2:
-        fixed, across = theory.Plane.from_problem(problem).region, axes(problem)[1]
-        return lambda _, x: (fixed, across @ x)
     s = problem.forward(x_true)
 
-    def probe(metered: Problem, x: Array) -> tuple[theory.Region, float]:
+    def region(metered: Problem, x: Array) -> theory.Region:
+        """From the step's own Ax, so it costs no product and asks nothing new of a lazy matrix."""
         alpha = x_true @ x
         beta = norm(x - alpha * x_true)
         if beta <= 1e-12:  # on the signal's line, where any plane will do
-            return theory.near_independence_region(metered, x), 0.0
-        return theory.Region.from_projections(s, (metered.forward(x) - alpha * s) / beta), beta
+            return theory.near_independence_region(metered, x)
+        return theory.Region.from_projections(s, (metered.forward(x) - alpha * s) / beta)
 
-    return probe
+    return {"region": region}
+
+
+def run_panel(run: Run, t: int) -> Panel:
+    """The region at step t of a run that recorded `probes`."""
+    problem, height = run.problem, run.beta
+    if problem.n == 2:
+        region, height = (
+            theory.Plane.from_problem(problem).region,
+            run.history("x") @ axes(problem)[1],
+        )
+    elif "x" in run.histories:
+        region = theory.near_independence_region(problem, run.histories["x"][t])
+    else:
+        region = run.histories["region"][t]
+    return region_panel(problem, region, run.alpha, height, t)
 
 
 def region_panel(

@@ -1,5 +1,7 @@
 """The scripts and styles that pages need."""
 
+import gzip
+from functools import cache
 from importlib import resources
 
 
@@ -11,4 +13,10 @@ def plotly_js() -> bytes:
     """The installed Plotly package's own JavaScript, so that no page asks another host for it."""
     from plotly.offline import get_plotlyjs
 
-    return get_plotlyjs().encode()
+    # The hint has Chromium compile it in the background, which halves the time that a page blocks.
+    return f"//# allFunctionsCalledOnLoad\n{get_plotlyjs()}".encode()
+
+
+@cache
+def plotly_gzipped() -> bytes:
+    return gzip.compress(plotly_js(), compresslevel=1)

@@ -1,10 +1,8 @@
 """The live plot widget: it sends what changed to the page, and hears the page's pointer."""
 
-import gzip
 import threading
 import time
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import anywidget
@@ -40,7 +38,6 @@ class Canvas(anywidget.AnyWidget):
         self._sent, self._sent_at = 0, 0.0
         self._drawn = -_MOST_IN_FLIGHT  # nothing goes out until a page says hello
         self.on_msg(self._receive)
-        _plotly_gzipped()
 
     def show(self, scene: Scene) -> None:
         with self._lock:
@@ -58,7 +55,7 @@ class Canvas(anywidget.AnyWidget):
             self._listener(message)
             return
         if message.get("needsPlotly"):
-            self.send({"type": "plotly"}, [_plotly_gzipped()])
+            self.send({"type": "plotly"}, [assets.plotly_gzipped()])
         with self._lock:
             if message["type"] == "hello":
                 self._on_page, self._drawn, self._unsent = {}, self._sent, True
@@ -71,12 +68,13 @@ class Canvas(anywidget.AnyWidget):
             self._drawn = self._sent
         if not (self._scene and self._unsent and self._sent - self._drawn < _MOST_IN_FLIGHT):
             return
-        buffers: list[bytes] = []
+        numbers = bytearray()  # one buffer for all arrays, since each costs time at every hop
         panels = [_frozen(panel) for panel in self._scene["panels"]]
-        patches = [_patch(panel, self._on_page.get(panel["key"]), buffers) for panel in panels]
+        patches = [_patch(panel, self._on_page.get(panel["key"]), numbers) for panel in panels]
         self._on_page = {panel["key"]: panel for panel in panels}
         self._sent, self._sent_at, self._unsent = self._sent + 1, time.monotonic(), False
-        self.send(self._scene | {"type": "scene", "serial": self._sent, "panels": patches}, buffers)
+        message = self._scene | {"type": "scene", "serial": self._sent, "panels": patches}
+        self.send(message, [bytes(numbers)])
 
 
 class _Packed(tuple):
@@ -90,8 +88,8 @@ def _frozen(panel: Scene) -> Scene:
     return panel | {"data": [{k: pack(v) for k, v in trace.items()} for trace in panel["data"]]}
 
 
-def _patch(panel: Scene, before: Scene | None, buffers: list[bytes]) -> Scene:
-    """What the page lacks of `panel`. Its arrays are appended to `buffers`."""
+def _patch(panel: Scene, before: Scene | None, numbers: bytearray) -> Scene:
+    """What the page lacks of `panel`. Its arrays are appended to `numbers`."""
     old = before["data"] if before else []
     whole = [trace.keys() for trace in old] != [trace.keys() for trace in panel["data"]]
     data = []
@@ -99,15 +97,10 @@ def _patch(panel: Scene, before: Scene | None, buffers: list[bytes]) -> Scene:
         changed = {k: v for k, v in trace.items() if whole or v != old[index][k]}
         for key, value in changed.items():
             if isinstance(value, _Packed):
-                changed[key] = {"buffer": len(buffers), "shape": value[0]}
-                buffers.append(value[1])
+                changed[key] = {"offset": len(numbers) // 8, "shape": value[0]}
+                numbers += value[1]
         data.append(changed)
     patch = panel | {"data": data, "whole": whole}
     if before and before["layout"] == panel["layout"]:
         del patch["layout"]
     return patch
-
-
-@cache
-def _plotly_gzipped() -> bytes:
-    return gzip.compress(assets.plotly_js(), compresslevel=1)

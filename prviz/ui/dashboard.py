@@ -10,7 +10,7 @@ from prviz.base.lessons import lessons
 from prviz.figures.state import State, read_link, write_link
 from prviz.figures.view import View, views
 from prviz.ui.explorer import Explorer
-from prviz.ui.fields import button, close_tree, set_visible, styled
+from prviz.ui.fields import button, close_tree, set_class, set_visible, styled
 from prviz.ui.page import Page
 from prviz.ui.reruns import close_on_rerun
 
@@ -54,7 +54,7 @@ class Dashboard(widgets.Box):
         """Take on the settings in the part of a link after "?"."""
         states, complaints = read_link(query, _first_state(next(iter(views().values()))))
         self._states |= {state.view.name: state for state in states}
-        self._open(states[0]).restore(states[0], complaints)
+        self._open(states[0]).follow_link(states[0], complaints)
 
     def close(self) -> None:
         if self.comm is not None:
@@ -74,7 +74,7 @@ class Dashboard(widgets.Box):
             self.explorers[name] = Explorer(state, _first_state(state.view), self._remember)
             self.children += (self.explorers[name],)
         for other, tab in self._tabs.items():
-            (tab.add_class if other == name else tab.remove_class)("pv-current")
+            set_class(tab, "pv-current", other == name)
         return self.explorers[name]
 
     def _remember(self, state: State) -> None:

@@ -1,11 +1,9 @@
 """The one class that makes any view live."""
 
-import html
 import threading
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import ipywidgets as widgets
@@ -14,14 +12,14 @@ from prviz.figures.frame import Frame
 from prviz.figures.state import State, read_link
 from prviz.figures.static import to_figure
 from prviz.figures.view import MOST_PINS, Params, View, differences, find_view
+from prviz.ui.bar import Bar
 from prviz.ui.canvas import Canvas
-from prviz.ui.fields import button, close_tree, set_visible, styled
+from prviz.ui.fields import close_tree, set_class
 from prviz.ui.page import Page
 from prviz.ui.reruns import close_on_rerun
 from prviz.ui.runner import Runner
 from prviz.ui.scene import scene_of
 from prviz.ui.sidebar import Sidebar
-from prviz.ui.timeline import Timeline
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -61,30 +59,20 @@ class Explorer(widgets.Box):
         self._gesture: tuple[set[str], Params] = set(), state.params
         self._runner = Runner(self._publish, self._fail, self._settle, self._overdue)
         self._canvas = Canvas(self._hear)
-        self._timeline = Timeline(lambda t: self._update(t=t))
         self._sidebar = Sidebar(state.view, self._choose, self._preset, self._update, self.notify)
-        self._sheet_text = widgets.HTML()
-        close = button("Close", "Close this sheet", partial(self._show_sheet, ""))
-        self._sheet = styled(widgets.Box([self._sheet_text, close]), "pv-sheet")
-        self._stop = button("Stop", "Stop computing", lambda: self._runner.stop(self.state))
-        self._reveal = button("Reveal", "Show the next hidden panel", self._reveal_next)
-        self._present = button("Present", "Switch presenter mode", self._toggle_presenter)
-        actions = [
-            self._stop,
-            self._reveal,
-            button("Pin", "Keep this run on screen, to compare", self.pin),
-            button("Reset", "Return to the first settings", self.reset),
-            button("Symbols", "What each symbol means", self._show_symbols),
-            styled(button("Copy as code", "Copy a call that draws this", self._copy), "pv-desk"),
-            styled(button("CSV", "Save the plotted data", self._download), "pv-desk"),
-            self._present,
-        ]
-        bar = widgets.Box([self._timeline.row, styled(widgets.Box(actions), "pv-actions")])
-        super().__init__([self._sidebar.box, self._canvas, styled(bar, "pv-bar"), self._sheet])
+        actions: dict[str, Callable[[], None]] = {
+            "Stop": lambda: self._runner.stop(self.state),
+            "Reveal": self._reveal_next,
+            "Pin": self.pin,
+            "Reset": self.reset,
+            "Symbols": lambda: self._bar.toggle_symbols(state.view.symbols),
+            "Copy as code": self._copy,
+            "CSV": self._download,
+            "Present": lambda: self._update(present=not self.state.present),
+        }
+        self._bar = Bar(actions, lambda t: self._update(t=t))
+        super().__init__([self._sidebar.box, self._canvas, self._bar.row, self._bar.sheet])
         self.add_class("pv-explorer")
-        self._show_sheet("")
-        for widget in (self._stop, self._reveal):
-            set_visible(widget, False)
         self._update()
 
     def set(self, **changes: Any) -> None:
@@ -120,16 +108,20 @@ class Explorer(widgets.Box):
         (state, *_), complaints = read_link(query, self.state)
         if state.view is not self.state.view:
             state, complaints = self.state, [f"Set aside the link, which is for {state.view.name}."]
-        self.restore(state, complaints)
+        self.follow_link(state, complaints)
 
-    def restore(self, state: State, complaints: Sequence[str] | None = None) -> None:
-        """Jump to a whole state. One from a link comes with `complaints`, even if empty."""
+    def follow_link(self, state: State, complaints: Sequence[str]) -> None:
+        """Jump to a link's state. In presenter mode, that is where Reset then returns."""
+        if state.present:
+            self._slide = state
+        self.restore(state, " ".join(complaints[:5]))
+
+    def restore(self, state: State, notice: str = "") -> None:
+        """Jump to a whole state."""
         with self._lock:
-            if complaints is not None and state.present:
-                self._slide = state
-            self._timeline.pause()
+            self._bar.timeline.pause()
             self.state, self._gesture = state, (set(), state.params)
-            self._update(" ".join((complaints or [])[:5]), resume=True)
+            self._update(notice, resume=True)
 
     def notify(self, notice: str) -> None:
         """Show a notice above the panels, until the next change."""
@@ -138,7 +130,7 @@ class Explorer(widgets.Box):
 
     def rest(self) -> None:
         """Stop computing and release the data, until the next change."""
-        self._timeline.pause()
+        self._bar.timeline.pause()
         self._runner.close()
 
     def close(self) -> None:
@@ -152,9 +144,8 @@ class Explorer(widgets.Box):
             self.state, self._notice = replace(self.state, **fields), notice
             self._runner.request(self.state, resume)
             self._sidebar.show(self.state)
-            if self.state.present != (self._present.description == "Leave"):
-                (self.add_class if self.state.present else self.remove_class)("pv-presenting")
-                self._present.description = "Leave" if self.state.present else "Present"
+            self._bar.show_presenting(self.state.present)
+            set_class(self, "pv-presenting", self.state.present)
 
     def _choose(self, changes: Params) -> None:
         """Apply a move of the controls."""
@@ -190,7 +181,7 @@ class Explorer(widgets.Box):
             case "point" if key in state.view.pointers:
                 self._choose(state.view.pointers[key](state.params, event["x"], event["y"]))
             case "escape":
-                self._show_sheet("")
+                self._bar.close_sheet()
             case "end":
                 self._update(t=None)
             case "zoom":
@@ -216,43 +207,26 @@ class Explorer(widgets.Box):
         self._shown, self._frame = state, Frame([], notice)
         self._canvas.amend(notice=notice, message="", status="failed", query=state.to_query())
 
-    def _overdue(self, state: State) -> None:
-        self._canvas.amend(message="Computing…", status="waiting", query=state.to_query())
+    def _overdue(self) -> None:
+        self._canvas.amend(message="Computing…", status="waiting", query=self.state.to_query())
 
     def _settle(self, running: bool = False) -> None:
         """Bring the bar and the address up to date. In a drag they wait, to leave time to paint."""
         with self._lock:
-            state, frame = self.state, self._frame
-            if state is not self._shown or self.comm is None:
-                return
-            self._timeline.show(frame, state.t)
-            set_visible(self._stop, running)
-            set_visible(self._reveal, any(panel.key in state.hide for panel in frame.panels))
-            self._on_state(state)
-
-    def _toggle_presenter(self) -> None:
-        self._update(present=not self.state.present)
+            if self.state is self._shown and self.comm is not None:
+                self._bar.show(self.state, self._frame, running)
+                self._on_state(self.state)
 
     def _reveal_next(self) -> None:
         hidden = [panel.key for panel in self._frame.panels if panel.key in self.state.hide]
         self._update(hide=tuple(hidden[1:]), zoom="")
-
-    def _show_sheet(self, markup: str) -> None:
-        self._sheet_text.value = "" if markup == self._sheet_text.value else markup
-        set_visible(self._sheet, bool(self._sheet_text.value))
-
-    def _show_symbols(self) -> None:
-        entries = [
-            f"<dt>{html.escape(symbol)}</dt><dd>{html.escape(meaning)}</dd>"
-            for symbol, meaning in self.state.view.symbols.items()
-        ]
-        self._show_sheet(f"<dl>{''.join(entries)}</dl>")
+        if len(hidden) <= 1:  # the button is about to go, and would take the keyboard's focus along
+            self._bar.timeline.focus()
 
     def _copy(self) -> None:
         code = self.state.to_code()
         self._canvas.send({"type": "copy", "id": uuid.uuid4().hex, "text": code})
-        self._sheet_text.value = ""
-        self._show_sheet(f"<pre>{html.escape(code)}</pre>")
+        self._bar.show_code(code)
 
     def _download(self) -> None:
         file = {"name": f"prviz-{self.state.view.name}.csv", "text": self._frame.to_csv()}

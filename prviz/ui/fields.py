@@ -167,6 +167,10 @@ def styled(widget: Any, *classes: str) -> Any:
     return widget
 
 
+def set_class(widget: widgets.DOMWidget, name: str, present: bool) -> None:
+    (widget.add_class if present else widget.remove_class)(name)
+
+
 def set_visible(widget: widgets.Widget, visible: bool) -> None:
     widget.layout.display = None if visible else "none"
 

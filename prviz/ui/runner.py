@@ -2,62 +2,20 @@
 
 import logging
 import threading
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from prviz.figures.frame import Frame
 from prviz.figures.state import State
-from prviz.figures.view import Params, View, differences
+from prviz.figures.view import differences
+from prviz.ui.job import Job
 
-# Seconds of computing before a new state's first frame, and between later ones.
-_FIRST_SLICE, _LATER_SLICE = 0.012, 0.25
-_OVERDUE = 0.04  # seconds without that first frame, as when a large matrix is being drawn
-_QUIET = 0.12  # seconds without a request, after which a drag has ended
+# All in seconds.
+_FIRST_SLICE, _LATER_SLICE = 0.012, 0.25  # of computing: before a state's first frame, and between
+_HEAD_START = 0.02  # in which that first frame has the interpreter and the cores to itself
+_OVERDUE = 0.04  # from a request without a frame, as when a large matrix is being drawn
+_QUIET = 0.12  # without a request, after which a drag has ended
 _log = logging.getLogger("prviz")
-
-
-class _Job:
-    """One run of a view's generator, which can be advanced a little at a time."""
-
-    def __init__(self, view: View, params: Params) -> None:
-        self.params, self._view = params, view
-        self._snapshots: Iterator[Any] | None = view.compute(**params)
-        self.snapshot: Any = None
-        self.error: Exception | None = None
-        self.cut_short = False
-        self._final: Frame | None = None
-
-    @property
-    def running(self) -> bool:
-        return self._snapshots is not None
-
-    def advance(self, seconds: float, interrupted: Callable[[], bool]) -> None:
-        deadline = time.perf_counter() + seconds
-        try:
-            for snapshot in self._snapshots or ():
-                self.snapshot = snapshot
-                if time.perf_counter() > deadline or interrupted():
-                    return
-        except Exception as error:
-            self.error = error
-        self._snapshots = None
-
-    def stop(self) -> None:
-        self.cut_short = self.cut_short or self.running
-        self._snapshots = None
-
-    def as_pin(self, release: bool) -> Frame:
-        """The frame at the run's end. Once it is final, the data behind it can be released."""
-        if self._final is None and self.snapshot is None:
-            return Frame([])
-        frame = self._final or self._view.draw(self.snapshot, None)
-        if not self.running:
-            self._final = frame
-            if release:
-                self.snapshot = None
-        return frame
 
 
 class Runner:
@@ -72,14 +30,14 @@ class Runner:
         publish: Callable[[State, Frame, bool], None],
         fail: Callable[[State, Exception], None],
         settle: Callable[[], None],
-        overdue: Callable[[State], None],
+        overdue: Callable[[], None],
     ) -> None:
-        self._publish, self._fail, self._settle = publish, fail, settle
-        self._overdue = overdue
+        self._publish, self._fail, self._settle, self._overdue = publish, fail, settle, overdue
         self._lock = threading.Condition()
         self._pending: State | None = None
-        self._jobs: list[_Job] = []  # the current run, then the pins
+        self._jobs: list[Job] = []  # the current run, then the pins
         self._stopped = False
+        self._alarm: threading.Timer | None = None
         self.idle = threading.Event()
         self.idle.set()
 
@@ -88,28 +46,48 @@ class Runner:
         with self._lock:
             if resume or (self._jobs and differences(self._jobs[0].params, state.params)):
                 self._jobs = [job for job in self._jobs if not job.cut_short]
+                self._stopped = False
             self._pending = state
             self._lock.notify()
+            if not self._alarm:
+                self._reset_alarm()
             if self.idle.is_set():
                 self.idle.clear()
                 threading.Thread(target=self._work, name="prviz", daemon=True).start()
 
     def stop(self, state: State) -> None:
         """Leave the runs where they are."""
-        self._stopped = True
-        self.request(state)
+        with self._lock:
+            self.request(state)
+            self._stopped = True
 
     def close(self) -> None:
         with self._lock:
             self._pending, self._jobs = None, []
+            self._reset_alarm()
+
+    def _reset_alarm(self) -> None:
+        """Start the clock again, if a request is waiting."""
+        with self._lock:
+            if self._alarm:
+                self._alarm.cancel()
+            self._alarm = threading.Timer(_OVERDUE, self._ring) if self._pending else None
+            if self._alarm:
+                self._alarm.start()
+
+    def _ring(self) -> None:
+        with self._lock:  # so that the notice cannot follow the frame that it stands in for
+            if self._alarm is threading.current_thread():
+                self._alarm = None
+                self._overdue()
 
     def _work(self) -> None:
-        state, settled = None, False
+        state, fresh, settled = None, None, False
         while True:
             with self._lock:
                 busy = any(job.running for job in self._jobs)
-                if not (busy or settled):
-                    self._lock.wait_for(lambda: self._pending, _QUIET)
+                if not settled and (fresh or not busy):
+                    self._lock.wait_for(lambda: self._pending, _HEAD_START if busy else _QUIET)
                 fresh, self._pending = self._pending, None
                 if fresh:
                     state = fresh
@@ -120,50 +98,53 @@ class Runner:
                 jobs = self._jobs
             if settled := not (fresh or busy):
                 self._settle()
-            if settled or not (state and jobs):
-                continue
-            try:
-                self._show(state, jobs, fresh is not None)
-            except Exception as error:
-                # Bad values explain themselves on the page; anything else is a fault to trace.
-                if not isinstance(error, ValueError):
-                    _log.exception("The %s explorer failed", state.view.name)
-                self._jobs = []
-                self._fail(state, error)
+            elif state and jobs:
+                self._take_turn(state, jobs, first=fresh is not None)
 
     def _assign_jobs(self, state: State) -> None:
-        jobs: list[_Job] = []
+        jobs: list[Job] = []
         for params in (state.params, *state.pins):
             known = [job for job in jobs + self._jobs if not differences(job.params, params)]
             # A pin that has released its data cannot serve as the current run.
             known = [job for job in known if jobs or job.running or job.snapshot is not None]
-            jobs.append(known[0] if known else _Job(state.view, params))
+            jobs.append(known[0] if known else Job(state.view, params))
         self._jobs = jobs
 
-    def _show(self, state: State, jobs: list[_Job], first: bool) -> None:
-        current, *pins = jobs
+    def _take_turn(self, state: State, jobs: list[Job], first: bool) -> None:
+        def superseded() -> bool:
+            return not first and self._pending is not None
+
         if job := next((job for job in jobs if job.running), None):
-            if first:  # it holds out against a new request until it has shown something
-                alarm = threading.Timer(_OVERDUE, self._overdue, [state])
-                alarm.start()
-                job.advance(_FIRST_SLICE, lambda: False)
-                alarm.cancel()
-                alarm.join()
-            else:
-                job.advance(_LATER_SLICE, lambda: self._pending is not None)
+            job.advance(_FIRST_SLICE if first else _LATER_SLICE, superseded)
+        if superseded():  # the page would paint this frame before the one that the user awaits
+            return
         if self._stopped:
             self._stopped = False
             for job in jobs:
                 job.stop()
-        if current.error:
-            raise current.error
-        frame = state.view.draw(current.snapshot, state.t)
-        labels = [state.view.pin_label(pin, state.params) for pin in state.pins]
-        frames = [pin.as_pin(release=pin is not current) for pin in pins]
-        frame = frame.with_pins(list(zip(labels, frames, strict=True)))
-        if any(job.cut_short for job in jobs):
-            found = "" if frame.message.startswith("Running") else frame.message
-            frame = replace(frame, message=f"Stopped early, so this is partial. {found}")
-        if failed := next((pin.error for pin in pins if pin.error), None):
-            frame = replace(frame, message=f"{frame.message} A pin failed: {failed}")
-        self._publish(state, frame, any(job.running for job in jobs))
+        try:
+            frame = _frame_of(state, jobs)
+            self._reset_alarm()
+            self._publish(state, frame, any(job.running for job in jobs))
+        except Exception as error:
+            # Bad values explain themselves on the page; anything else is a fault to trace.
+            if not isinstance(error, ValueError):
+                _log.exception("The %s explorer failed", state.view.name)
+            self._jobs = []
+            self._reset_alarm()
+            self._fail(state, error)
+
+
+def _frame_of(state: State, jobs: list[Job]) -> Frame:
+    current, *pins = jobs
+    if current.error:
+        raise current.error
+    frame = state.view.draw(current.snapshot, state.t)
+    labels = [state.view.pin_label(pin, state.params) for pin in state.pins]
+    frames = [pin.as_pin(release=pin is not current) for pin in pins]
+    message = "Stopped early, so this is partial." if current.cut_short else frame.message
+    if any(pin.cut_short and pin is not current for pin in pins):
+        message += " A pin was stopped early."
+    if failed := next((pin.error for pin in pins if pin.error), None):
+        message += f" A pin failed: {failed}"
+    return replace(frame, message=message).with_pins(list(zip(labels, frames, strict=True)))

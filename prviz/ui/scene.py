@@ -2,10 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
 from prviz.figures import theme
-from prviz.figures.frame import Frame, cursor_at
+from prviz.figures.frame import Frame, Panel, cursor_at
 from prviz.figures.render import render
 from prviz.figures.state import State
+
+_NOWHERE = dict.fromkeys("xy", np.array([np.nan]))
 
 
 def scene_of(state: State, frame: Frame) -> dict[str, Any]:
@@ -18,7 +22,9 @@ def scene_of(state: State, frame: Frame) -> dict[str, Any]:
         if not visible or cursor_at(state.t, frame.last) < frame.last:
             message = ""  # it would give the ending away
     return {
-        "panels": [render(p, scale) | {"pointer": p.key in view.pointers} for p in visible],
+        "panels": [
+            _live(panel, scale) | {"pointer": panel.key in view.pointers} for panel in visible
+        ],
         "message": message,
         "pins": [
             {"label": view.pin_label(pin, state.params), "line": {"color": colour, "dash": dash}}
@@ -26,3 +32,12 @@ def scene_of(state: State, frame: Frame) -> dict[str, Any]:
         ],
         "query": state.to_query(),
     }
+
+
+def _live(panel: Panel, scale: float) -> dict[str, Any]:
+    drawn = render(panel, scale)
+    for axis in ("xaxis", "yaxis"):
+        drawn["layout"][axis]["fixedrange"] = True  # spares Plotly its handles for zooming
+    # An empty trace gets one missing point, since only a full redraw would take it off the screen.
+    data = [t | _NOWHERE if "x" in t and not len(t["x"]) else t for t in drawn["data"]]
+    return drawn | {"data": data}

@@ -22,8 +22,10 @@ class Timeline:
         for widget in (self._play, self._slider):
             widget.observe(self._moved, "value")
         back = button("", "One step back", lambda: self._go(self._t - 1), "step-backward")
-        forward = button("", "One step forward", lambda: self._go(self._t + 1), "step-forward")
-        parts = [self._play, back, forward, self._slider, self._moment]
+        self._forward = button(
+            "", "One step forward", lambda: self._go(self._t + 1), "step-forward"
+        )
+        parts = [self._play, back, self._forward, self._slider, self._moment]
         self.row = styled(widgets.Box(parts), "pv-timeline")
 
     def show(self, frame: Frame, t: int | None) -> None:
@@ -36,6 +38,9 @@ class Timeline:
 
     def pause(self) -> None:
         self._play.playing = False
+
+    def focus(self) -> None:
+        self._forward.focus()
 
     def _moved(self, change: Any) -> None:
         if self._following:

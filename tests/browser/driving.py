@@ -20,28 +20,30 @@ CHROMIUM = os.environ.get("PRVIZ_CHROMIUM") or next(
     None,
 )
 TIMEOUT = 60_000  # milliseconds
+# Blocking in the browser itself, since Playwright's routes slow every request and disable the cache.
+_NO_NETWORK = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 expect.set_options(timeout=TIMEOUT)
 
 
 @contextlib.contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=_NO_NETWORK)
 
 
 def new_page(browser):
-    """A projector-sized page that records its errors, and blocks and records other hosts."""
+    """A projector-sized page that records its errors, and its requests to other hosts."""
     context = browser.new_context(viewport={"width": 1280, "height": 720})
     context.set_default_timeout(TIMEOUT)
     page = context.new_page()
     page.errors, page.outside = [], []
     page.on("pageerror", lambda error: page.errors.append(error.stack or str(error)))
 
-    def block(route):
-        page.outside.append(route.request.url)
-        route.abort()
+    def note(request):
+        if re.match(r"https?://(?!127\.0\.0\.1[:/])", request.url):
+            page.outside.append(request.url)
 
-    context.route(re.compile(r"^https?://(?!127\.0\.0\.1[:/])"), block)
+    context.on("request", note)
     return page
 
 

@@ -11,8 +11,8 @@ from playwright.sync_api import expect
 
 import prviz as pv
 from prviz.figures import controls
-from prviz.figures.render import render
 from prviz.figures.state import State, read_link
+from prviz.ui.scene import scene_of
 from tests.browser import driving
 from tests.figures.choices import SMALL
 
@@ -40,7 +40,7 @@ def assert_drawn(explorer):
     state = shown_state(explorer)
     frame = state.view.frame(state.params, state.t, state.pins)
     assert explorer.panel_keys() == [panel.key for panel in frame.panels]
-    for panel in map(render, frame.panels):
+    for panel in scene_of(state, frame)["panels"]:
         for (name, x, y), trace in zip(explorer.traces(panel["key"]), panel["data"], strict=True):
             assert name == trace.get("name", "")
             expected = [trace.get("x", []), trace.get("y", [])]

@@ -210,6 +210,6 @@ def test_the_canvas_sends_only_changes_and_never_floods(monkeypatch):
     canvas._receive(None, {"type": "hello"}, [])
     for height in range(1, 10):
         show(height)
-    assert [len(buffers) for _, buffers in sent] == [2, 1, 1]
+    assert [np.frombuffer(numbers).size for _, (numbers,) in sent] == [4, 2, 2]
     canvas._receive(None, {"type": "drawn", "serial": 1}, [])
     assert np.frombuffer(sent[3][1][0]).tolist() == [9, 9]

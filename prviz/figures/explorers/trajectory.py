@@ -52,7 +52,7 @@ def compute(
     start: Any = init
     if init == "chosen":  # in the plane, β₀ must lie on the side that the last panel draws as up
         start = [alpha0, beta0] @ region_plane.axes(problem) if n == 2 else StartAt(alpha0, beta0)
-    record = {"plane": region_plane.plane_recorder(problem)}
+    record = region_plane.probes(problem, steps)
     population = None
     for run in iterate(
         problem, GradientDescent(step_size), start, steps, common.TOLERANCE, seed, record=record
@@ -70,12 +70,11 @@ def draw(snapshot: Snapshot, t: int | None) -> Frame:
     alpha, beta = run.alpha, run.beta
     time = common.time_axis(len(population.alpha) - 1)
     t_gamma = theory.stage_times(alpha, beta).t_gamma
-    regions, heights = zip(*run.histories["plane"][: run.steps + 1], strict=True)
     panels = [
         _path_panel(alpha, beta, population, t),
         _ratio_panel(alpha, beta, population, time, t),
         _error_panel(run, population, t_gamma, time, t),
-        region_plane.region_panel(run.problem, regions[t], alpha, np.array(heights), t),
+        region_plane.run_panel(run, t),
     ]
     implied = {} if snapshot.chosen else state_plane.chosen_start(abs(alpha[0]), beta[0])
     return Frame(panels, run.message + common.caveat(run.problem), run.steps, f"t = {t}", implied)

@@ -98,7 +98,6 @@ class Plot {
       const before = this.drawn.data[index];
       const keys = Object.keys({ ...before, ...trace }).filter((key) => trace[key] !== before[key]);
       if (keys.length && (trace.type !== "scatter" || !keys.every((key) => MOVABLE.has(key)))) return null;
-      if (!trace.x?.length !== !before.x?.length) return null; // animating leaves an emptied trace on screen
       changes.push(Object.fromEntries(keys.map((key) => [key, trace[key]])));
     }
     // Plotly stacks the animated traces together, so those that lie between them must come along.

@@ -9,19 +9,19 @@ async function loadPlotly(bytes) {
   URL.revokeObjectURL(url);
 }
 
-function unpack(value, buffers) {
-  if (value?.buffer === undefined) return value;
-  const { buffer, byteOffset, byteLength } = buffers[value.buffer];
-  const numbers = new Float64Array(buffer.slice(byteOffset, byteOffset + byteLength));
-  const [rows, columns] = value.shape;
-  if (columns === undefined) return numbers;
-  return Array.from({ length: rows }, (_, row) => numbers.subarray(row * columns, (row + 1) * columns));
+// Into plain arrays, because Plotly.animate reads a typed array key by key.
+function unpack(value, numbers) {
+  if (value?.offset === undefined) return value;
+  const { offset, shape: [rows, columns] } = value;
+  const read = (start, length) => Array.from(numbers.subarray(start, start + length));
+  if (columns === undefined) return read(offset, rows);
+  return Array.from({ length: rows }, (_, row) => read(offset + row * columns, columns));
 }
 
 // Whatever did not change keeps its identity, which is how a plot knows what to redraw.
-function patched(before, patch, buffers) {
+function patched(before, patch, numbers) {
   const data = patch.data.map((changes, index) => {
-    const entries = Object.entries(changes).map(([key, value]) => [key, unpack(value, buffers)]);
+    const entries = Object.entries(changes).map(([key, value]) => [key, unpack(value, numbers)]);
     const trace = patch.whole ? {} : before.data[index];
     return entries.length ? { ...trace, ...Object.fromEntries(entries) } : trace;
   });
@@ -64,7 +64,9 @@ export default {
         if (message.serial !== scene?.serial + 1 && !message.panels.every((patch) => patch.whole && patch.layout)) {
           return scene && model.send({ type: "hello" });
         }
-        scene = { ...message, panels: message.panels.map((patch) => patched(before.get(patch.key), patch, buffers)) };
+        const [{ buffer, byteOffset, byteLength }] = buffers;
+        const numbers = new Float64Array(buffer.slice(byteOffset, byteOffset + byteLength));
+        scene = { ...message, panels: message.panels.map((patch) => patched(before.get(patch.key), patch, numbers)) };
         schedule();
       } else if (message.type === "plotly" && !window.Plotly) {
         await loadPlotly(buffers[0]);
