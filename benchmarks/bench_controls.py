@@ -1,6 +1,8 @@
 """Every control of every explorer in Chromium, and a viewer's memory."""
 
+import math
 import time
+from collections import defaultdict
 
 import numpy as np
 
@@ -24,29 +26,61 @@ SIZES = {
 }
 RESPONSE = "(control, key) => stopwatch.response(control, key)"
 INPUTS = ".noUi-handle, select, button, input[type=checkbox]"
+BUTTONS = [
+    ("Pin", '[title^="Keep this run"]'),
+    ("Unpin", ".pv-pin button"),
+    *[("Symbols", '[title="What each symbol means"]')] * 2,
+    *[("Enlarge", '[title="Enlarge or restore"]')] * 2,
+    ("Hide", '[title="Hide"]'),
+    ("Reveal", '[title="Show the next hidden panel"]'),
+    *[("Present", '[title="Switch presenter mode"]')] * 2,
+    ("Presets", ".pv-presets select"),
+    ("Reset", '[title="Return to the first settings"]'),
+]
 
 
-def response_times(explorer, view):
-    """For each control, the median times from using it to an answer, and to new plots."""
+def use(control, key="ArrowLeft"):
+    """The times from using a control to an answer, and to new plots."""
+    times = control.evaluate(RESPONSE, key)
+    control.page.wait_for_timeout(150)
+    return times
+
+
+def parameter_times(explorer, view, moves):
+    """Median times for each parameter's control, a click in a plot, and the time cursor."""
     times = {}
     inputs = {name: explorer.field(name).locator(INPUTS).first for name in view.linkable}
-    inputs["time cursor"] = explorer.root.locator(".pv-timeline .noUi-handle")
+    if view.pointers:
+        inputs["a click"] = explorer.root.locator(".pv-pointer").first
     for name, control in inputs.items():
         lowest = control.get_attribute("aria-valuenow") == "0.0"
         keys = ["ArrowRight", "ArrowLeft"] if lowest else ["ArrowLeft", "ArrowRight"]
-        count = control.evaluate("control => control.length") or 2  # a menu goes all the way round
-        if name == "time cursor":
-            explorer.page.evaluate(
-                "[...document.querySelectorAll('[title=\"Stop computing\"]')].at(-1).click()"
-            )
-            explorer.settle().page.wait_for_timeout(300)
-            keys = ["ArrowLeft", "ArrowLeft"]
-        samples = []
-        for move in range(count if count > 2 else 4):
-            samples.append(control.evaluate(RESPONSE, keys[move % 2]))
-            explorer.page.wait_for_timeout(150)
-        times[name] = np.median(samples, axis=0)
+        lap = control.evaluate("control => control.length") or 2  # a menu goes all the way round
+        count = lap * math.ceil(moves / lap)
+        times[name] = np.median([use(control, keys[move % 2]) for move in range(count)], axis=0)
+    explorer.root.locator('[title="Stop computing"]').dispatch_event("click")
+    explorer.settle().page.wait_for_timeout(300)
+    cursor = explorer.root.locator(".pv-timeline .noUi-handle")
+    times["time cursor"] = np.median([use(cursor) for _ in range(moves)], axis=0)
     return times
+
+
+def button_times(explorer):
+    """Median times for the buttons and the presets. Each round undoes itself."""
+    times = defaultdict(list)
+    for _ in range(3):
+        for name, selector in BUTTONS:
+            times[name].append(use(explorer.root.locator(selector).first))
+            explorer.page.wait_for_timeout(200)  # Reveal appears once the moves have paused
+    return {name: np.median(samples, axis=0) for name, samples in times.items()}
+
+
+def slowest_row(job, times, target):
+    slowest = max(times, key=lambda control: times[control][0])
+    plots = max(both[1] for both in times.values())
+    job = f"{job}: slowest answer ({slowest}; new plots within {plots:.0f} ms)"
+    print(job, {k: round(v[0]) for k, v in times.items()}, file=__import__("sys").stderr)
+    return Row(job, times[slowest][0], at_most=target)
 
 
 def measure():
@@ -71,9 +105,6 @@ def measure():
                 page.goto(f"{server.url}/?{state.to_query()}")
                 driving.expect(explorer.board).to_have_attribute("data-query", state.to_query())
                 page.wait_for_timeout(3500)  # the server is starting the next viewer's kernel
-                times = response_times(explorer, view)
-                slowest = max(times, key=lambda control: times[control][0])
-                plots = max(both[1] for both in times.values())
-                job = f"{name}, {size}: slowest answer ({slowest}; new plots within {plots:.0f} ms)"
-                target = 40 if (name, size) == ("trajectory", "usual") else 100
-                yield Row(job, times[slowest][0], at_most=target)
+                target, moves = (40, 16) if (name, size) == ("trajectory", "usual") else (100, 4)
+                yield slowest_row(f"{name}, {size}", parameter_times(explorer, view, moves), target)
+            yield slowest_row(f"{name}, buttons", button_times(explorer), 100)

@@ -18,6 +18,24 @@ async function timeUntil(done, act) {
 
 const key = (handle, key) => handle.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
 
+const shown = () => [board().dataset.query, board().parentNode.querySelector(".pv-sheet").style.display].join();
+
+function use(control, direction) {
+  if (control.matches(".noUi-handle")) return key(control, direction);
+  if (control.matches("select")) {
+    // The last preset, since the first can be the settings that are already on show.
+    control.selectedIndex = control.closest(".pv-presets") ? control.length - 1 : (control.selectedIndex + 1) % control.length;
+    return control.dispatchEvent(new Event("change", { bubbles: true }));
+  }
+  if (control.matches(".pv-pointer")) {
+    const { x, y, width, height } = control.getBoundingClientRect();
+    const across = direction === "ArrowLeft" ? 0.45 : 0.7;
+    const place = { clientX: x + across * width, clientY: y + 0.4 * height, buttons: 1, pointerId: 1 };
+    return control.dispatchEvent(new PointerEvent("pointerdown", place));
+  }
+  control.click();
+}
+
 window.stopwatch = {
   // From the start of navigation until four plots show curves.
   async firstPaint() {
@@ -33,14 +51,8 @@ window.stopwatch = {
 
   // From using any control until the page answers, if only with "Computing…", and until it has new plots.
   async response(control, direction) {
-    const before = board().dataset.query;
-    const answer = await timeUntil(() => ![before, undefined].includes(board()?.dataset.query), () => {
-      if (control.matches(".noUi-handle")) key(control, direction);
-      else if (control.matches("select")) {
-        control.selectedIndex = (control.selectedIndex + 1) % control.length;
-        control.dispatchEvent(new Event("change", { bubbles: true }));
-      } else control.click();
-    });
+    const before = shown();
+    const answer = await timeUntil(() => board()?.dataset.query && shown() !== before, () => use(control, direction));
     const drawn = () => board().dataset.state !== "waiting";
     return [answer, answer + (drawn() ? 0 : await timeUntil(drawn, () => {}))];
   },

@@ -26,6 +26,7 @@ def scene_of(state: State, frame: Frame) -> dict[str, Any]:
             _live(panel, scale) | {"pointer": panel.key in view.pointers} for panel in visible
         ],
         "message": message,
+        "present": state.present,
         "pins": [
             {"label": view.pin_label(pin, state.params), "line": {"color": colour, "dash": dash}}
             for pin, (colour, dash) in zip(state.pins, theme.PINS, strict=False)

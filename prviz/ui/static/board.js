@@ -61,32 +61,45 @@ class Plot {
     this.plot.setAttribute("role", "img");
     this.frame.addEventListener("pointerdown", (event) => this.point(event), true);
     this.frame.addEventListener("pointermove", (event) => this.point(event), true);
-    this.observer = new ResizeObserver(([{ contentRect }]) => {
-      this.size = { width: Math.floor(contentRect.width), height: Math.floor(contentRect.height) };
-      if (this.panel) this.draw(this.panel);
+    this.observer = new ResizeObserver(() => {
+      this.measure();
+      this.draw();
     });
     this.observer.observe(this.frame);
   }
 
-  draw(panel) {
-    const { themed, theme } = this.board;
+  // Takes the next panel, and writes the text around its plot.
+  label(panel) {
+    const { themed } = this.board;
     this.panel = panel;
     setMarkup(this.title, rich(panel.title));
     setMarkup(this.note, rich([panel.note, this.board.report && panel.hint].filter(Boolean).join(" · ")));
     const named = panel.data.filter((trace) => trace.name && trace.type === "scatter" && trace.meta !== "pin");
     setMarkup(this.legend, named.map((t) => `<span>${swatch(themed(t))} ${rich(t.name)}</span>`).join(""));
     this.frame.classList.toggle("pv-pointer", !!(panel.pointer && this.board.report));
-    if (!(this.size?.width > 20 && this.size.height > 20)) return; // the observer will call again
-    const setting = `${this.size.width} ${this.size.height} ${theme}`;
-    const moved = setting === this.setting ? this.movedTraces(panel) : null;
+  }
+
+  measure() {
+    this.size = { width: this.frame.clientWidth, height: this.frame.clientHeight };
+  }
+
+  get setting() {
+    return `${this.size?.width} ${this.size?.height} ${this.board.theme}`;
+  }
+
+  draw() {
+    const { panel, board: { themed } } = this;
+    const moved = this.setting === this.drawnSetting ? this.movedTraces(panel) : null;
     if (!moved) {
+      this.measure(); // new text may have changed the room, and the observer would draw all this again
+      if (Math.min(this.size.width, this.size.height) <= 20) return; // hidden: the observer will call
       this.plot.setAttribute("aria-label", this.title.textContent);
       const layout = { ...themed(panel.layout), ...this.size, paper_bgcolor: "#0000", plot_bgcolor: "#0000" };
       Plotly.react(this.plot, themed(panel.data), layout, { displayModeBar: false, doubleClick: false });
     } else if (moved.traces.length) {
       Plotly.animate(this.plot, moved, AT_ONCE).catch(() => {}); // rejected when a newer frame overtakes it
     }
-    this.setting = setting;
+    this.drawnSetting = this.setting;
     this.drawn = panel;
   }
 
@@ -177,7 +190,9 @@ class Board {
     const keys = scene.panels.map((panel) => panel.key);
     if (keys.join() !== this.keysShown) this.arrange(keys);
     this.keysShown = keys.join();
-    for (const panel of scene.panels) this.plots.get(panel.key).draw(panel);
+    this.root.classList.toggle("pv-large", !!scene.present);
+    for (const panel of scene.panels) this.plots.get(panel.key).label(panel);
+    for (const plot of this.plots.values()) plot.draw();
   }
 
   drawPins(pins) {
