@@ -1,8 +1,14 @@
 """The memory budget, checked before any large allocation."""
 
+import contextlib
 import os
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
 
 _ALWAYS_FITS = 32e6  # bytes; below this, asking the system costs more than it protects
+_OWN_CGROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+# By controller, for cgroups v2 and v1: the file with the cap, and the statistic of what is in use.
+_CGROUP_NAMES = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", "total_rss")}
 
 
 class TooLargeError(MemoryError, ValueError):
@@ -12,16 +18,41 @@ class TooLargeError(MemoryError, ValueError):
 def require_memory(size: float, what: str, alternative: str, held: float = 0) -> None:
     """Refuse a job of `size` bytes that exceeds the budget; `held` of them are allocated already.
 
-    The budget is 80% of the free memory, or ``PRVIZ_MEMORY_GB`` if that is lower.
+    The budget is 80% of the memory that this process may still take, or ``PRVIZ_MEMORY_GB`` if that
+    is lower.
     """
     if size <= _ALWAYS_FITS:
         return
-    import psutil
-
     limit = 1e9 * float(os.environ.get("PRVIZ_MEMORY_GB", "inf"))
-    budget = min(limit, 0.8 * psutil.virtual_memory().available + held)
+    room = min([*_room_for_process(), *_room_in_cgroups()])
+    budget = min(limit, 0.8 * max(room, 0) + held)
     if size > budget:
         raise TooLargeError(
             f"{what} would need {size / 1e9:,.2f} GB, and the budget is {budget / 1e9:,.2f} GB. "
             f"{alternative}"
         )
+
+
+def _room_for_process() -> Iterator[int]:
+    import psutil
+
+    yield psutil.virtual_memory().available
+    if hasattr(psutil, "RLIMIT_AS"):  # what `ulimit -v` sets
+        process = psutil.Process()
+        if (cap := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+            yield cap - process.memory_info().vms
+
+
+def _room_in_cgroups() -> Iterator[int]:
+    """Containers and batch jobs see the host's free memory, but are killed at their own cap."""
+    for line in _OWN_CGROUPS.read_text("utf-8").splitlines() if _OWN_CGROUPS.exists() else ():
+        _, controller, group = line.split(":", 2)
+        if controller not in _CGROUP_NAMES:
+            continue
+        cap, used = _CGROUP_NAMES[controller]
+        innermost = PurePosixPath(group.lstrip("/"))
+        for level in (innermost, *innermost.parents):
+            folder = _CGROUPS / controller / level
+            with contextlib.suppress(OSError, ValueError):  # out of sight, or capped at "max"
+                words = (folder / "memory.stat").read_text("ascii").split()
+                yield int((folder / cap).read_text("ascii")) - int(words[words.index(used) + 1])

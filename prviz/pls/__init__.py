@@ -1,8 +1,9 @@
 """Online partial least squares, after the appendix of Chen, Yang, Li and Zhao (ICML 2017)."""
 
 from prviz.pls.digits import digit_halves, join_halves
+from prviz.pls.directions import Fit, NoGapWarning
 from prviz.pls.ensemble import Runs, iterate, simulate
-from prviz.pls.fitting import Fit, NoGapWarning, Stream, fit
+from prviz.pls.fitting import fit
 from prviz.pls.limits import (
     Diffusion,
     Phases,
@@ -15,6 +16,7 @@ from prviz.pls.limits import (
     velocity,
 )
 from prviz.pls.models import DataModel, GaussianModel, Model
+from prviz.pls.streaming import Stream
 from prviz.pls.update import step
 
 __all__ = [

@@ -26,7 +26,17 @@ def as_real(name: str, values: Any) -> Array:
 
 
 def as_views(X: Any, Y: Any) -> tuple[Array, Array]:
-    """Return (n, p) and (n, q) arrays. A vector is one column."""
+    """Return (n, p) and (n, q) arrays with no infinite entry. A vector is one column."""
+    X, Y = paired(X, Y)
+    for name, view in (("X", X), ("Y", Y)):
+        if np.isinf(view).any():
+            row, column = np.argwhere(np.isinf(view))[0]
+            raise ValueError(f"{name}[{row}, {column}] is infinite. Mark missing entries with NaN.")
+    return X, Y
+
+
+def paired(X: Any, Y: Any) -> tuple[Array, Array]:
+    """The same, without reading the entries."""
     X, Y = _as_view("X", X), _as_view("Y", Y)
     if len(X) != len(Y):
         hint = " If samples are columns, pass X.T and Y.T." if X.shape[1] == Y.shape[1] > 1 else ""
@@ -43,9 +53,6 @@ def _as_view(name: str, values: Any) -> Array:
         view = view[:, None]
     if view.ndim != 2 or view.shape[1] == 0:
         raise ValueError(f"{name} must have one row per sample, but has shape {view.shape}.")
-    if np.isinf(view).any():
-        row, column = np.argwhere(np.isinf(view))[0]
-        raise ValueError(f"{name}[{row}, {column}] is infinite. Mark missing entries with NaN.")
     return view
 
 

@@ -16,6 +16,8 @@ from prviz.core.lanczos import extreme_eigenpairs
 from prviz.core.problem import Problem
 from prviz.theory.signal import signal_of
 
+_DENSE_HESSIAN = 80  # unknowns, up to which forming it is faster
+
 
 class FluctuationTerms(NamedTuple):
     """I₁ to I₄ of equation [27], in units where ‖x♮‖ = 1."""
@@ -74,19 +76,24 @@ class Curvature(NamedTuple):
 
 
 def curvature(problem: Problem, x: ArrayLike) -> Curvature:
-    """Examine ∇²f(x) = Aᵀ diag(3(Ax)² − y) A / m [55] without forming it.
+    """Examine ∇²f(x) = Aᵀ diag(3(Ax)² − y) A / m [55].
 
-    One Lanczos iteration finds both ends of the spectrum, at the cost of some tens of gradients.
+    Unless n is small, the matrix is never formed: one Lanczos iteration finds both ends of the
+    spectrum, at the cost of some tens of gradients.
     """
     direction = signal_of(problem, "The curvature").direction
     weights = (3 * problem.forward(problem.as_unknown("x", x)) ** 2 - problem.y) / problem.m
     if not np.isfinite(weights).all():
         return Curvature(math.nan, math.nan, math.nan)
-    guess = stream(0, "curvature").standard_normal(problem.n)
-    (lowest, highest), (downhill, _) = extreme_eigenpairs(
-        lambda v: problem.A.T @ (weights * (problem.A @ v)), guess, ends=[0, -1], tol=1e-4
-    )
-    return Curvature(float(lowest), float(highest), float(abs(downhill @ direction)))
+    if isinstance(A := problem.A, np.ndarray) and problem.n <= _DENSE_HESSIAN:
+        values, columns = np.linalg.eigh((A.T * weights) @ A)
+        downhill = columns[:, 0]
+    else:
+        guess = stream(0, "curvature").standard_normal(problem.n)
+        values, (downhill, _) = extreme_eigenpairs(
+            lambda v: A.T @ (weights * (A @ v)), guess, ends=[0, -1], tol=1e-4
+        )
+    return Curvature(float(values[0]), float(values[-1]), float(abs(downhill @ direction)))
 
 
 def _split(problem: Problem, x: ArrayLike, needed_by: str) -> tuple[float, float, Array, Array]:

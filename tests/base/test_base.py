@@ -1,6 +1,11 @@
+import subprocess
+import sys
+
 import numpy as np
+import psutil
 import pytest
 
+from prviz.base import memory
 from prviz.base.arguments import one_of, positive_number, whole_number
 from prviz.base.memory import TooLargeError, require_memory
 from prviz.base.randomness import stream
@@ -30,6 +35,41 @@ def test_the_memory_budget_follows_its_setting(monkeypatch):
     require_memory(9e7, "This", "")
     with pytest.raises(TooLargeError, match=r"This would need 0\.20 GB.*0\.10 GB\. Try less\."):
         require_memory(2e8, "This", "Try less.")
+
+
+@pytest.mark.skipif(not hasattr(psutil, "RLIMIT_AS"), reason="This system has no ulimit -v.")
+def test_a_cap_on_the_process_refuses_what_would_fail_and_admits_the_rest():
+    script = """
+import psutil, prviz as pv
+process = psutil.Process()
+pv.solve(pv.Problem.synthetic(300), max_steps=2)  # lets BLAS take its buffers first
+process.rlimit(psutil.RLIMIT_AS, [process.memory_info().vms + 500_000_000] * 2)
+print(pv.solve(pv.Problem.synthetic(1500), max_steps=2).steps)
+pv.Problem.synthetic(3000)
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, check=False)
+    assert ended.stdout.split() == [b"2"]
+    assert b"TooLargeError" in ended.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "root", "cap", "used", "none"),
+    [
+        ("0::/jobs/7", "", "memory.max", "anon", "max"),
+        ("4:memory:/jobs/7", "memory", "memory.limit_in_bytes", "total_rss", 2**63 - 4096),
+    ],
+)
+def test_a_containers_cap_binds_at_any_level(line, root, cap, used, none, tmp_path, monkeypatch):
+    (tmp_path / "own").write_text(f"1:cpu:/\n{line}\n")
+    for level, limit in (("jobs", 600_000_000), ("jobs/7", none)):
+        (folder := tmp_path / root / level).mkdir(parents=True)
+        (folder / cap).write_text(f"{limit}\n")
+        (folder / "memory.stat").write_text(f"file 450000000\n{used} 100000000\n")
+    monkeypatch.setattr(memory, "_OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
+    require_memory(3.9e8, "This", "")
+    with pytest.raises(TooLargeError, match=r"the budget is 0\.40 GB"):
+        require_memory(4.1e8, "This", "")
 
 
 def test_streams_repeat_and_differ_by_purpose():

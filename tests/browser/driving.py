@@ -20,7 +20,7 @@ CHROMIUM = os.environ.get("PRVIZ_CHROMIUM") or next(
     None,
 )
 TIMEOUT = 60_000  # milliseconds
-# Blocking in the browser itself, since Playwright's routes slow every request and disable the cache.
+# Blocked in the browser, since Playwright's routes slow every request and disable the cache.
 _NO_NETWORK = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 expect.set_options(timeout=TIMEOUT)
 

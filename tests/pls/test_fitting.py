@@ -33,8 +33,15 @@ def test_the_shipped_digits_are_scikit_learns():
 
 @pytest.mark.parametrize(
     "views",
-    [(X, Y), (X, Y[:, 5:20]), planted(400, 150, 170), planted(100, 300, 200), planted(90, 200, 6)],
-    ids=["digits", "unequal", "lanczos", "wide", "one wide"],
+    [
+        (X, Y),
+        (X, Y[:, 5:20]),
+        planted(400, 150, 170),
+        planted(100, 300, 200),
+        planted(90, 200, 6),
+        planted(9000, 30, 20),
+    ],
+    ids=["digits", "unequal", "lanczos", "wide", "one wide", "several blocks"],
 )
 def test_fit_agrees_with_scikit_learn(views):
     fit, reference = pls.fit(*views, rank=2), PLSSVD(2, scale=False).fit(*views)
@@ -133,6 +140,8 @@ def test_an_exact_tie_is_refused(width):
         ((X[:1], Y[:1]), "at least 2 samples"),
         ((X, Y, 33), "rank"),
         ((X, Y, 32), "no spectral gap"),
+        ((np.where(np.arange(726)[:, None] == 700, np.inf, X), Y), r"X\[700, 0\] is infinite"),
+        ((np.ones((3, 9)), np.eye(3, 9)), "X is constant"),
         ((X * 1j, Y), "complex"),
         ((sparse.csr_array(X), Y), "toarray"),
         (([["a"], ["b"]], [1, 2]), "real numbers"),

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from scipy.sparse.linalg import LinearOperator
 
 import prviz as pv
@@ -83,10 +84,12 @@ def test_curvature_matches_the_dense_hessian(n, ratio, seed):
     problem, x = problem_and_point(n, 1 + int(ratio * n), seed)
     A = problem.A
     values, vectors = np.linalg.eigh(A.T * (3 * (A @ x) ** 2 - problem.y) @ A / problem.m)
-    found, scale = theory.curvature(problem, x), np.abs(values).max()
-    assert_allclose([found.lowest, found.highest], values[[0, -1]], atol=2e-4 * scale)
-    if n == 1 or values[1] - values[0] > 0.01 * scale:
-        assert found.overlap == pytest.approx(abs(vectors[:, 0] @ problem.x_true), abs=0.01)
+    scale = np.abs(values).max()
+    for matrix in (A, sparse.csr_array(A)):  # the second always takes Lanczos iteration
+        found = theory.curvature(pv.Problem(matrix, problem.y, problem.x_true), x)
+        assert_allclose([found.lowest, found.highest], values[[0, -1]], atol=2e-4 * scale)
+        if n == 1 or values[1] - values[0] > 0.01 * scale:
+            assert found.overlap == pytest.approx(abs(vectors[:, 0] @ problem.x_true), abs=0.01)
 
 
 def test_curvature_near_the_population_saddle_on_the_lazy_design():
