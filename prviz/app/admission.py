@@ -4,24 +4,14 @@ import asyncio
 import contextlib
 import math
 import os
-import re
-import secrets
 import time
 from typing import Any
 
 import psutil
-from jupyter_server.auth.decorator import allow_unauthenticated
 from tornado.web import HTTPError
-from voila.tornado.handler import TornadoVoilaHandler
 
 _PAGES_PER_BROWSER = 6
-_LONGEST_START = 120  # seconds; Voila would wait for ever on a kernel that fails to start
 _TIME_TO_LOAD, _TIME_TO_RECONNECT = 90, 20  # seconds
-_KERNEL_ID = re.compile(r'"kernelId": "([\w-]+)"')
-_NOTICE = """<!doctype html><meta charset="utf-8"><title>prviz</title>
-<meta name="viewport" content="width=device-width">
-<body style="font: 20px system-ui, sans-serif; max-width: 32em; margin: 20vh auto; padding: 1em">
-<h1>{}</h1><p>{}</p>"""
 
 
 class Seat:
@@ -31,6 +21,9 @@ class Seat:
         self.browser = browser
         self.kernel: str | None = None
         self.expires = math.inf
+
+    def take(self, kernel: str | None) -> None:
+        self.kernel, self.expires = kernel or "none started", time.monotonic() + _TIME_TO_LOAD
 
 
 class Admission:
@@ -71,43 +64,3 @@ class Admission:
                 process = psutil.Process(kernels.get_kernel(seat.kernel).provisioner.pid)
                 if time.monotonic() > seat.expires or process.memory_info().rss > self._most_bytes:
                     await kernels.shutdown_kernel(seat.kernel, now=True)
-
-
-class PageHandler(TornadoVoilaHandler):
-    """Renders one notebook for a viewer who has the token and finds a free seat."""
-
-    def initialize(self, admission: Admission, **options: Any) -> None:
-        super().initialize(**options)
-        self._admission = admission
-
-    @allow_unauthenticated  # so that a missing token gets our notice, and not a login form
-    async def get(self, path: str | None = None) -> None:
-        if not self.current_user:
-            self._decline(403, "This link needs its token", "Ask your lecturer for the full link.")
-            return
-        browser = self.get_cookie("prviz-browser") or secrets.token_hex(8)
-        self.set_cookie("prviz-browser", browser, httponly=True)
-        seat = await self._admission.admit(browser, self.kernel_manager)
-        if not seat:
-            advice = "Close any prviz tabs that you have open, or share a screen, and try again."
-            self.set_header("Retry-After", "30")
-            self._decline(503, "Sorry, every seat is taken", advice)
-            return
-        kernel = None
-        try:
-            async with self._admission.turnstile, asyncio.timeout(_LONGEST_START):
-                async for text in self.get_generator():
-                    if found := _KERNEL_ID.search(text):
-                        kernel = found[1]
-                    self.write(text)
-                    self.flush()
-        finally:
-            seat.kernel, seat.expires = kernel or "none started", time.monotonic() + _TIME_TO_LOAD
-
-    def should_use_rendered_notebook(self, notebook_data: dict, pool_size: int, *_: object) -> bool:
-        """One page serves every theme, so a ready kernel suits any address."""
-        return bool(pool_size and notebook_data)
-
-    def _decline(self, status: int, heading: str, advice: str) -> None:
-        self.set_status(status)
-        self.finish(_NOTICE.format(heading, advice))

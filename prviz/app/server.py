@@ -20,16 +20,15 @@ from urllib.parse import urlencode
 import psutil
 from ipykernel.kernelspec import get_kernel_dict
 from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
-from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
 from tornado.httpserver import HTTPServer
 from tornado.ioloop import IOLoop, PeriodicCallback
 from tornado.netutil import bind_sockets
-from tornado.web import RequestHandler
 from traitlets.config import Config
 from voila.app import Voila
 from voila.tornado.handler import TornadoVoilaHandler
 
-from prviz.app.admission import Admission, PageHandler
+from prviz.app.admission import Admission
+from prviz.app.handlers import PageHandler, PlotlyScript, PromptSocket
 from prviz.base.arguments import whole_number
 from prviz.base.lessons import NOTEBOOKS, lessons
 from prviz.ui import assets
@@ -98,12 +97,12 @@ class _Server(Voila):
         kept = [r for r in routes if r[1] is not TornadoVoilaHandler and "/files/" not in r[0]]
         # Voila's websocket only hides source code, which is no secret here, and it hangs the whole
         # server on a client that uses Jupyter's older message framing. The first match wins.
-        sockets = [(r[0], _PromptSocket) for r in routes if r[0].endswith("/channels")]
+        sockets = [(r[0], PromptSocket) for r in routes if r[0].endswith("/channels")]
         notebooks = [
             (re.escape(url), PageHandler, options | {"notebook_path": file})
             for url, file in pages.items()
         ]
-        return [*sockets, (_PLOTLY_URL, _PlotlyScript), *kept, *notebooks]
+        return [*sockets, (_PLOTLY_URL, PlotlyScript), *kept, *notebooks]
 
     def listen(self) -> None:
         loop = IOLoop.current()
@@ -123,22 +122,6 @@ class _Server(Voila):
         finally:
             loop.run_sync(lambda: self.kernel_manager.shutdown_all(now=True))
             self.stop()
-
-
-class _PromptSocket(KernelWebsocketHandler):
-    async def open(self, kernel_id: str) -> None:
-        self.set_nodelay(True)  # or TCP holds a frame for 40 ms, behind the short message before it
-        await super().open(kernel_id)
-
-
-class _PlotlyScript(RequestHandler):
-    """Plotly as a file, which a browser can cache, and compile while Voila is still starting."""
-
-    def get(self) -> None:
-        self.set_header("Content-Type", "text/javascript; charset=utf-8")
-        self.set_header("Content-Encoding", "gzip")
-        self.set_header("Cache-Control", "max-age=31536000, immutable")
-        self.write(assets.plotly_gzipped())
 
 
 class _OwnKernel(KernelSpecManager):

@@ -1,4 +1,4 @@
-"""Checks of scalar arguments. Each error names the parameter and what it accepts."""
+"""Checks of arguments. Each error names the parameter and what it accepts."""
 
 import difflib
 import math
@@ -54,6 +54,19 @@ def one_of(name: str, value: object, options: Collection[str]) -> str:
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     listed = ", ".join(map(repr, options))
     raise ValueError(f"{name} must be one of {listed}, not {_shown(value)}.{hint}")
+
+
+def as_numbers(name: str, values: Any) -> Array:
+    """Return `values` in float64 or complex128. Masked entries and pandas' NA become NaN."""
+    try:
+        dtype = complex if np.iscomplexobj(values) else float
+        if hasattr(values, "iloc"):
+            return values.astype(dtype).to_numpy()
+        if isinstance(values, np.ma.MaskedArray):
+            return np.ma.filled(values.astype(dtype), np.nan)
+        return np.asarray(values, dtype=dtype)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be an array of numbers: {error}.") from None
 
 
 def _as_float(value: object) -> float:

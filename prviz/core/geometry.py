@@ -5,8 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from prviz.base.arguments import Array
-from prviz.core.validation import as_numbers
+from prviz.base.arguments import Array, as_numbers
 
 
 def norm(x: Array) -> float:

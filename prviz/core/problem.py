@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from prviz.base.arguments import Array, one_of, real_number, whole_number
+from prviz.base.arguments import Array, as_numbers, one_of, real_number, whole_number
 from prviz.base.randomness import Seed, stream
 from prviz.core.designs import DESIGNS, Sampler
 from prviz.core.diffraction import CodedDiffraction
@@ -17,7 +17,6 @@ from prviz.core.images import ImageFile, load_image
 from prviz.core.noise import NOISE_MODELS
 from prviz.core.scales import Scales
 from prviz.core.validation import (
-    as_numbers,
     as_operator,
     as_samples,
     as_vector,

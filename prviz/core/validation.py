@@ -6,19 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from prviz.base.arguments import Array
+from prviz.base.arguments import Array, as_numbers
 from prviz.base.randomness import stream
-
-
-def as_numbers(name: str, values: ArrayLike) -> Array:
-    """Return `values` in float64 or complex128. Masked entries become NaN."""
-    try:
-        dtype = complex if np.iscomplexobj(values) else float
-        if isinstance(values, np.ma.MaskedArray):
-            return np.ma.filled(values.astype(dtype), np.nan)
-        return np.asarray(values, dtype=dtype)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must be an array of numbers: {error}.") from None
 
 
 def as_vector(name: str, values: ArrayLike, remedy: str = "") -> Array:

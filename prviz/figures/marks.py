@@ -6,6 +6,7 @@ change between frames, so draw an empty trace instead of leaving one out.
 """
 
 import base64
+import html
 import io
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -187,6 +188,11 @@ def picture(pixels: Array) -> Trace:
     Image.fromarray(levels).save(file, "png", compress_level=1)
     source = "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
     return {"type": "image", "source": source, "hoverinfo": "skip"}
+
+
+def plain(value: object) -> str:
+    """A user's name or value as a label, in which nothing is read as markup."""
+    return html.escape(str(getattr(value, "__name__", value)), quote=False)
 
 
 def _scatter(x: ArrayLike, y: ArrayLike, name: str = "", keep: bool = False, **style: Any) -> Trace:

@@ -54,7 +54,6 @@ def _axis(axis: Axis, bare: bool) -> dict[str, Any]:
         "linecolor": theme.MUTED,
         "zeroline": False,
         "ticks": "",
-        "tickangle": "auto" if axis.ticks else 0,  # choosing one means measuring every label
         "hoverformat": ".4~g",
         "exponentformat": "power" if axis.log else "SI",
     }

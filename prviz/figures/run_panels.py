@@ -1,6 +1,5 @@
 """Any runs, side by side: the `race` explorer's panels, and `pv.figures.run`."""
 
-import html
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -80,7 +79,7 @@ def history_panel(
         marks.line(
             clock(run, time.title),
             getattr(run, quantity),
-            _text(name),
+            marks.plain(name),
             styles[name][0],
             dash=styles[name][1],
             keep=True,
@@ -120,7 +119,9 @@ def finish_panel(runs: Mapping[str, Run], styles: Mapping[str, Style], time: Axi
     traces = []
     for row, (name, run) in enumerate(runs.items()):
         end = min(clock(run, time.title)[-1], time.high)
-        text = f" {_text(name)}: " + (f"{end:.0f}" if run.status == "converged" else run.status)
+        text = f" {marks.plain(name)}: " + (
+            f"{end:.0f}" if run.status == "converged" else run.status
+        )
         traces += [
             marks.line([0, end], [-row, -row], "", styles[name][0], width=8),
             marks.labels(end + 0.01 * time.high, -row, [text], "middle right"),
@@ -130,7 +131,3 @@ def finish_panel(runs: Mapping[str, Run], styles: Mapping[str, Style], time: Axi
     )
     y = Axis("", 0.4 - max(len(runs), 4), 0.6, ticks={1: ""})
     return Panel("finish", "How each ended", x, y, traces, f"{time.title} to converge")
-
-
-def _text(name: object) -> str:
-    return html.escape(str(name), quote=False)

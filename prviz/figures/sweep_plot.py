@@ -1,6 +1,5 @@
 """Sweeps whose results can plot themselves. The sweep itself knows nothing of plots."""
 
-import html
 import itertools
 from dataclasses import fields
 from functools import wraps
@@ -23,12 +22,13 @@ class Sweep(sweeps.SweepResult):
     def plot(self, level: float = 0.95) -> "go.Figure":
         """The mean against the first parameter, with its interval; a curve for each of the rest."""
         name, values = next(iter(self.grid.items()), ("", ("",)))
-        x, x_axis = _positions(_text(name), values)
+        x, x_axis = _positions(marks.plain(name), values)
         order = np.argsort(x)
         low, high = self.interval(level)
         columns = [np.reshape(table, (len(x), -1))[order].T for table in (self.mean, low, high)]
         others = [
-            [f"{_text(k)} = {_text(v)}" for v in axis] for k, axis in [*self.grid.items()][1:]
+            [f"{marks.plain(k)} = {marks.plain(v)}" for v in axis]
+            for k, axis in [*self.grid.items()][1:]
         ]
         labels = (", ".join(cell) or "mean" for cell in itertools.product(*others))
         traces = []
@@ -59,9 +59,5 @@ def _positions(title: str, values: tuple) -> tuple[Array, Axis]:
     if all(isinstance(value, Real) and np.isfinite(float(value)) for value in values):
         x = np.array(values, dtype=float)
         return x, Axis.around(title, x, log=bool(x.min() > 0 and x.max() >= 30 * x.min()))
-    ticks = {float(index): _text(value) for index, value in enumerate(values)}
+    ticks = {float(index): marks.plain(value) for index, value in enumerate(values)}
     return np.array([*ticks]), Axis(title, -0.5, len(ticks) - 0.5, ticks=ticks)
-
-
-def _text(value: object) -> str:
-    return html.escape(str(getattr(value, "__name__", value)), quote=False)

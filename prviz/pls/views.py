@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from prviz.base.arguments import Array
+from prviz.base.arguments import Array, as_numbers
 
 _TIE = 1e-9  # singular values closer than this, relative to the largest, count as equal
 
@@ -13,16 +13,9 @@ def as_real(name: str, values: Any) -> Array:
     """Return `values` in float64. Masked entries and pandas' NA become NaN."""
     if hasattr(values, "toarray"):
         raise ValueError(f"{name} is sparse, and centring fills it in. Pass {name}.toarray().")
-    try:
-        if np.iscomplexobj(values):
-            raise TypeError("it is complex")
-        if hasattr(values, "iloc"):
-            return values.astype(float).to_numpy()
-        if isinstance(values, np.ma.MaskedArray):
-            return np.ma.filled(values.astype(float), np.nan)
-        return np.asarray(values, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must be an array of real numbers: {error}.") from None
+    if (numbers := as_numbers(name, values)).dtype.kind == "c":
+        raise ValueError(f"{name} must be an array of real numbers, but it is complex.")
+    return numbers
 
 
 def as_views(X: Any, Y: Any) -> tuple[Array, Array]:

@@ -14,6 +14,7 @@ from prviz.base.randomness import stream
 from prviz.core.geometry import norm
 from prviz.core.lanczos import extreme_eigenpairs
 from prviz.core.problem import Problem
+from prviz.theory.independence import Region
 from prviz.theory.signal import signal_of
 
 _DENSE_HESSIAN = 80  # unknowns, up to which forming it is faster
@@ -39,12 +40,12 @@ def fluctuation_terms(problem: Problem, x: ArrayLike) -> FluctuationTerms:
     I₁ = (1 − α²)α(mean s⁴ − 3), I₂ = (1 − 3α²) mean s³w, I₃ = 3α(mean s²w² − β²), I₄ = mean sw³.
     """
     alpha, beta, s, w = _split(problem, x, "The split into I₁ to I₄")
-    squares, products, m = s * s, s * w, problem.m
+    means = Region.from_projections(s, w)
     return FluctuationTerms(
-        float((1 - alpha**2) * alpha * (squares @ squares / m - 3)),
-        float((1 - 3 * alpha**2) * (squares @ products) / m),
-        float(3 * alpha * (products @ products / m - beta**2)),
-        float(products @ (w * w) / m),
+        float((1 - alpha**2) * alpha * (means.s4 - 3)),
+        float((1 - 3 * alpha**2) * means.s3w),
+        float(3 * alpha * (means.s2w2 - beta**2)),
+        float(means.sw3),
     )
 
 

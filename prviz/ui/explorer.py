@@ -97,6 +97,8 @@ class Explorer(widgets.Box):
         """Block until the computation ends, and return what is on show."""
         if not self._runner.idle.wait(timeout):
             raise TimeoutError(f"The explorer is still computing after {timeout} seconds.")
+        if self.comm is None:
+            return self.state.view.frame(self.state.params, self.state.t, self.state.pins)
         return self._frame
 
     def figure(self) -> "go.Figure":
@@ -119,6 +121,7 @@ class Explorer(widgets.Box):
     def restore(self, state: State, notice: str = "") -> None:
         """Jump to a whole state."""
         with self._lock:
+            self._require_open()
             self._bar.timeline.pause()
             self.state, self._gesture = state, (set(), state.params)
             self._update(notice, resume=True)
@@ -134,13 +137,22 @@ class Explorer(widgets.Box):
         self._runner.close()
 
     def close(self) -> None:
-        if self.comm is not None and hasattr(self, "_runner"):
-            self._runner.close()
-            close_tree(self)
-        super().close()
+        """Stop, and let go of the plots and controls: IPython's `Out` keeps this object."""
+        with self._lock:
+            if self.comm is not None:
+                self._runner.close()
+                close_tree(self)
+                super().close()
+                del self._sidebar, self._canvas, self._bar
+                self._frame = Frame([])
+
+    def _require_open(self) -> None:
+        if self.comm is None:
+            raise ValueError("This explorer has been closed, perhaps by running its cell again.")
 
     def _update(self, notice: str = "", resume: bool = False, **fields: Any) -> None:
         with self._lock:
+            self._require_open()
             self.state, self._notice = replace(self.state, **fields), notice
             self._runner.request(self.state, resume)
             self._sidebar.show(self.state)
@@ -192,20 +204,25 @@ class Explorer(widgets.Box):
                 self._update(pins=tuple(p for i, p in enumerate(state.pins) if i != event["index"]))
 
     def _publish(self, state: State, frame: Frame, running: bool) -> None:
-        status = "running" if running else "done"
-        self._canvas.show(scene_of(state, frame) | {"notice": self._notice, "status": status})
-        dragging = self._shown.params is not state.params
-        self._shown, self._frame = state, frame
-        if not dragging:
-            self._settle(running)
+        scene = scene_of(state, frame) | {"status": "running" if running else "done"}
         with self._lock:
+            if self.comm is None:
+                return
+            self._canvas.show(scene | {"notice": self._notice})
+            dragging = self._shown.params is not state.params
+            self._shown, self._frame = state, frame
+            if not dragging:
+                self._settle(running)
             if self.state is state:
                 self._sidebar.imply(frame.implied, state.params)
 
     def _fail(self, state: State, error: Exception) -> None:
         notice = str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
-        self._shown, self._frame = state, Frame([], notice)
-        self._canvas.amend(notice=notice, message="", status="failed", query=state.to_query())
+        with self._lock:
+            if self.comm is None:
+                return
+            self._shown, self._frame = state, Frame([], notice)
+            self._canvas.amend(notice=notice, message="", status="failed", query=state.to_query())
 
     def _overdue(self) -> None:
         self._canvas.amend(message="Computing…", status="waiting", query=self.state.to_query())

@@ -180,6 +180,8 @@ def close_tree(widget: widgets.Widget) -> None:
     for child in getattr(widget, "children", ()):
         close_tree(child)
         child.close()
+    if isinstance(widget, widgets.Box):
+        widget.children = ()
     for part in ("layout", "style"):
         if hasattr(widget, part):
             getattr(widget, part).close()

@@ -144,7 +144,7 @@ def test_an_exact_tie_is_refused(width):
         ((np.ones((3, 9)), np.eye(3, 9)), "X is constant"),
         ((X * 1j, Y), "complex"),
         ((sparse.csr_array(X), Y), "toarray"),
-        (([["a"], ["b"]], [1, 2]), "real numbers"),
+        (([["a"], ["b"]], [1, 2]), "X must be an array of numbers"),
         ((X.reshape(-1, 8, 4), Y), "one row per sample"),
     ],
 )

@@ -1,5 +1,6 @@
 import gc
 import io
+import queue
 import random
 import threading
 import time
@@ -162,15 +163,49 @@ def test_a_fault_is_shown_and_logged_and_the_explorer_recovers(caplog):
     assert explorer.wait().message == "1.0"
 
 
-def test_closing_frees_every_widget():
+def test_closing_frees_every_control_and_plot_though_the_explorer_is_kept():
     explorer = pv.explore("race")
-    explorer.wait()
-    widgets = [weakref.ref(part) for w in descendants(explorer) for part in (w, w.layout)]
+    before = explorer.figure()
+    inner = [w for child in explorer.children[:-1] for w in descendants(child)]
+    parts = [weakref.ref(part) for part in (explorer.wait(), *inner, *(w.layout for w in inner))]
+    del inner
     explorer.close()
-    del explorer
     time.sleep(0.05)
     gc.collect()
-    assert [reference() for reference in widgets if reference()] == []
+    assert [reference() for reference in parts if reference()] == []
+    assert_same_picture(explorer.figure(), before)
+    with pytest.raises(ValueError, match="has been closed"):
+        explorer.set(n=20)
+    whole = weakref.ref(explorer)
+    del explorer
+    gc.collect()
+    assert whole() is None
+
+
+def test_a_replaced_run_is_not_published_again_and_a_slow_start_is_announced(monkeypatch):
+    gates, scenes = {1: threading.Event(), 2: threading.Event()}, queue.Queue()
+    monkeypatch.setattr(Canvas, "show", lambda _, scene: scenes.put(scene["message"]))
+    monkeypatch.setattr(Canvas, "amend", lambda _, **text: scenes.put(text["message"]))
+    midway = threading.Event()
+
+    def compute(run: Annotated[int, controls.Slider("", "run", [1, 2])] = 1):
+        if run == 1:
+            time.sleep(0.02)
+            yield "first frame"
+            midway.set()
+        assert gates[run].wait(30)
+        yield f"end of {run}"
+
+    explorer = pv.explore(toy_view(compute))
+    assert midway.wait(30)
+    while scenes.get(timeout=30) != "first frame":
+        pass
+    explorer.set(run=2)
+    assert scenes.get(timeout=30) == "Computing…"
+    for gate in gates.values():
+        gate.set()
+    explorer.wait(30)
+    assert set(scenes.queue) == {"end of 2"}
 
 
 def test_a_photo_is_used_upright():

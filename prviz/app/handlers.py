@@ -1,0 +1,77 @@
+"""What the server answers in Voila's place: the pages, their sockets, and Plotly."""
+
+import asyncio
+import re
+import secrets
+from typing import Any
+
+from jupyter_server.auth.decorator import allow_unauthenticated
+from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
+from tornado.web import RequestHandler
+from voila.tornado.handler import TornadoVoilaHandler
+
+from prviz.app.admission import Admission
+from prviz.ui import assets
+
+_LONGEST_START = 120  # seconds; Voila would wait for ever on a kernel that fails to start
+_KERNEL_ID = re.compile(r'"kernelId": "([\w-]+)"')
+_NOTICE = """<!doctype html><meta charset="utf-8"><title>prviz</title>
+<meta name="viewport" content="width=device-width">
+<body style="font: 20px system-ui, sans-serif; max-width: 32em; margin: 20vh auto; padding: 1em">
+<h1>{}</h1><p>{}</p>"""
+
+
+class PageHandler(TornadoVoilaHandler):
+    """Renders one notebook for a viewer who has the token and finds a free seat."""
+
+    def initialize(self, admission: Admission, **options: Any) -> None:
+        super().initialize(**options)
+        self._admission = admission
+
+    @allow_unauthenticated  # so that a missing token gets our notice, and not a login form
+    async def get(self, path: str | None = None) -> None:
+        if not self.current_user:
+            self._decline(403, "This link needs its token", "Ask your lecturer for the full link.")
+            return
+        browser = self.get_cookie("prviz-browser") or secrets.token_hex(8)
+        self.set_cookie("prviz-browser", browser, httponly=True)
+        seat = await self._admission.admit(browser, self.kernel_manager)
+        if not seat:
+            advice = "Close any prviz tabs that you have open, or share a screen, and try again."
+            self.set_header("Retry-After", "30")
+            self._decline(503, "Sorry, every seat is taken", advice)
+            return
+        kernel = None
+        try:
+            async with self._admission.turnstile, asyncio.timeout(_LONGEST_START):
+                async for text in self.get_generator():
+                    if found := _KERNEL_ID.search(text):
+                        kernel = found[1]
+                    self.write(text)
+                    self.flush()
+        finally:
+            seat.take(kernel)
+
+    def should_use_rendered_notebook(self, notebook_data: dict, pool_size: int, *_: object) -> bool:
+        """One page serves every theme, so a ready kernel suits any address."""
+        return bool(pool_size and notebook_data)
+
+    def _decline(self, status: int, heading: str, advice: str) -> None:
+        self.set_status(status)
+        self.finish(_NOTICE.format(heading, advice))
+
+
+class PromptSocket(KernelWebsocketHandler):
+    async def open(self, kernel_id: str) -> None:
+        self.set_nodelay(True)  # or TCP holds a frame for 40 ms, behind the short message before it
+        await super().open(kernel_id)
+
+
+class PlotlyScript(RequestHandler):
+    """Plotly as a file, which a browser can cache, and compile while Voila is still starting."""
+
+    def get(self) -> None:
+        self.set_header("Content-Type", "text/javascript; charset=utf-8")
+        self.set_header("Content-Encoding", "gzip")
+        self.set_header("Cache-Control", "max-age=31536000, immutable")
+        self.write(assets.plotly_gzipped())
