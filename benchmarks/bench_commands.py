@@ -1,5 +1,6 @@
 """Starting up, the subcommands, the static figures, and how soon a size is refused."""
 
+import contextlib
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import psutil
 
 import prviz as pv
 from benchmarks.harness import Row, milliseconds
@@ -17,7 +19,7 @@ from prviz.base.memory import TooLargeError
 from tests.browser import driving
 
 TOO_LARGE = {
-    "a stored design": lambda: pv.Problem.synthetic(100_000),
+    "a stored design": lambda: pv.Problem.synthetic(6000),  # 2.9 GB
     "a lazy design": lambda: pv.Problem.synthetic(10**8, design="gaussian-lazy"),
     "coded diffraction": lambda: pv.Problem.coded_diffraction(np.ones((1000, 1000)), masks=1000),
     "a sweep": lambda: pv.sweep(lambda a, seed: 0, {"a": range(1000)}, trials=10**7),
@@ -37,6 +39,20 @@ def refusal(job):
     except TooLargeError:
         return 1000 * (time.perf_counter() - start)
     raise AssertionError("The job was not refused.")
+
+
+@contextlib.contextmanager
+def two_more_gigabytes():
+    """A cap that the system enforces, where it has one, and otherwise prviz's own."""
+    if not hasattr(psutil, "RLIMIT_AS"):
+        with mock.patch.dict(os.environ, PRVIZ_MEMORY_GB="2"):
+            yield
+        return
+    process = psutil.Process()
+    soft, hard = process.rlimit(psutil.RLIMIT_AS)
+    process.rlimit(psutil.RLIMIT_AS, (process.memory_info().vms + 2 * 10**9, hard))
+    yield
+    process.rlimit(psutil.RLIMIT_AS, (soft, hard))
 
 
 def until_listening(start_server):
@@ -67,12 +83,8 @@ def measure():
         yield Row(f"figures.paper({k})", milliseconds(partial(pv.figures.paper, k, seed=41), 1))
     for name, view in pv.figures.views().items():
         yield Row(f"Static {name}", milliseconds(partial(view.figure, seed=41), 1))
-    run = pv.solve(pv.Problem.synthetic(seed=41), seed=41)
-    yield Row("figures.run", milliseconds(partial(pv.figures.run, run)))
     yield Row("explore, until it returns", milliseconds(pv.explore))
 
-    with mock.patch.dict(os.environ, PRVIZ_MEMORY_GB="1"):
+    with two_more_gigabytes():
         slowest = max(map(refusal, TOO_LARGE.values()))
-    yield Row(
-        f"The slowest of {len(TOO_LARGE)} refusals under a 1 GB budget", slowest, at_most=1000
-    )
+    yield Row(f"The slowest of {len(TOO_LARGE)} refusals, with 2 GB left", slowest, at_most=1000)

@@ -79,7 +79,6 @@ def slowest_row(job, times, target):
     slowest = max(times, key=lambda control: times[control][0])
     plots = max(both[1] for both in times.values())
     job = f"{job}: slowest answer ({slowest}; new plots within {plots:.0f} ms)"
-    print(job, {k: round(v[0]) for k, v in times.items()}, file=__import__("sys").stderr)
     return Row(job, times[slowest][0], at_most=target)
 
 

@@ -61,6 +61,17 @@ def usual_timings(browser):
     return figures
 
 
+def lab_latency(browser, slider):
+    with tempfile.TemporaryDirectory() as name, driving.lab_server(Path(name)) as server:
+        cell = nbformat.v4.new_code_cell("import prviz as pv\npv.explore('trajectory')")
+        kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+        nbformat.write(nbformat.v4.new_notebook(cells=[cell], metadata=kernel), f"{name}/one.ipynb")
+        page = timed_page(browser)
+        driving.run_in_lab(page, server, "one.ipynb")
+        driving.ExplorerPage(page).settle().page.wait_for_timeout(5000)
+        return slider_to_paint(page, page.locator(slider), moves=48)
+
+
 def measure():
     slider = ".pv-field-step_size .noUi-handle"
     with driving.chromium() as browser:
@@ -79,3 +90,4 @@ def measure():
                 explorer.settle(n=n)
                 latency = slider_to_paint(page, page.locator(slider), moves=8, pause=2500)
                 yield Row(f"η slider to the new curve's start, n = {n:,}", latency, at_most=100)
+        yield Row("η slider to paint, in JupyterLab", lab_latency(browser, slider), at_most=40)

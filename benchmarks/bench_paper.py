@@ -110,14 +110,6 @@ def proof_quantities() -> Iterator[Row]:
     run = partial(pv.solve, problem, pv.GradientDescent(0.1), x, 50, 0)
     record = {probe.__name__: probe for probe in probes}
     yield compare("Five probes, 50 steps, n = 1,000 (none)", partial(run, record=record), run)
-    yield compare("A perturbed path, its ζ, ρ, stages and bounds, 200 steps", path_quantities)
-
-
-def path_quantities():
-    path = theory.perturbed_state_evolution(0.03, 1, 0.1, seed=0)
-    theory.perturbations(path.alpha, path.beta)
-    theory.distance_bound(STEPS, theory.stage_times(path.alpha, path.beta).t_gamma)
-    theory.ratio_bound(STEPS, 1000)
 
 
 def landscape(problem, axis):

@@ -44,8 +44,6 @@ def ensembles():
     model = pls.DataModel(*pls.digit_halves())
     digits = partial(pls.simulate, 0.01, 10_000, 1, SEED, model=model, start="random")
     yield Row("One run of 10,000 steps on the digits", milliseconds(digits))
-    theory = milliseconds(lambda: (pls.phases(), pls.plan(), pls.flow(np.ones(6), range(500))))
-    yield Row("Phases, plan and ODE", theory)
 
 
 def fits():

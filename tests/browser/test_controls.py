@@ -2,6 +2,7 @@
 
 import csv
 import io
+import random
 import re
 
 import numpy as np
@@ -73,6 +74,17 @@ def move_each_control(explorer):
         assert assert_drawn(explorer).params[name] != before
 
 
+def hurry_through_random_moves(explorer):
+    """Nudge sliders without waiting for their frames, and end on a value that marks the last."""
+    view = shown_state(explorer).view
+    rng = random.Random(view.name)
+    sliders = [name for name, control in view.linkable.items() if type(control) is controls.Slider]
+    for name in rng.choices(sliders, k=12):
+        explorer.nudge(name, rng.choice(["ArrowLeft", "ArrowRight"]))
+    explorer.type("seed", 123_456)
+    assert_drawn(explorer.settle(seed=123_456))
+
+
 @pytest.fixture(params=["voila", "lab"])
 def explorer(request, page):
     if request.param == "voila":
@@ -117,6 +129,7 @@ def test_the_main_explorers_controls(explorer):
     explorer.preset("Figure 5")
     assert_drawn(explorer.settle(n=2, t=0))
     assert len(explorer.trace("region", "aᵢ")[0]) > 20
+    hurry_through_random_moves(explorer)
 
 
 def test_the_time_cursor_and_the_exports(explorer):
@@ -176,6 +189,7 @@ def test_every_other_explorers_controls(name, page, server):
         with explorer.changing():
             page.mouse.click(*explorer.position(key, 1 - 0.3 * index, 0.3))
         assert_drawn(explorer)
+    hurry_through_random_moves(explorer)
     sidebar = explorer.root.locator(".pv-sidebar")
     assert sidebar.evaluate("bar => bar.scrollHeight <= bar.clientHeight")
 

@@ -46,6 +46,7 @@ def test_the_address_restores_every_explorer_and_presenter_mode(dashboard):
     with dashboard.changing():
         dashboard.press("Reveal")
     assert len(dashboard.panel_keys()) == 4
+    expect(dashboard.root.get_by_title("One step forward")).to_be_focused()
     page.get_by_role("button", name="Trajectory").click()
     assert dashboard.settle(view="trajectory").trace("error", "error")[1].tolist() == trajectory
     expect(dashboard.root.locator(".pv-pin")).to_contain_text("n = 100")

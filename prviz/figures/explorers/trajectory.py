@@ -19,7 +19,7 @@ from prviz.figures.frame import Axis, Frame, Panel, cursor_at
 from prviz.figures.view import Params, View
 
 _STARTS = {
-    "random": "random Gaussian",
+    "random": "random",
     "sphere": "random sphere",
     "spectral": "spectral",
     "near-zero": "near zero",
@@ -109,7 +109,7 @@ def _ratio_panel(alpha: Array, beta: Array, population: theory.States, time: Axi
     ]
     y = common.RATIO_AXIS
     return Panel(
-        "ratio", "The signal ratio", time, y, traces, "× is the growth per step in Stage 1"
+        "ratio", "The signal ratio", time, y, traces, "× per step in Stage 1"
     )
 
 

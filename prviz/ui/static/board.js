@@ -61,10 +61,7 @@ class Plot {
     this.plot.setAttribute("role", "img");
     this.frame.addEventListener("pointerdown", (event) => this.point(event), true);
     this.frame.addEventListener("pointermove", (event) => this.point(event), true);
-    this.observer = new ResizeObserver(() => {
-      this.measure();
-      this.draw();
-    });
+    this.observer = new ResizeObserver(() => this.measure() && this.draw());
     this.observer.observe(this.frame);
   }
 
@@ -79,8 +76,11 @@ class Plot {
     this.frame.classList.toggle("pv-pointer", !!(panel.pointer && this.board.report));
   }
 
+  // A hidden plot keeps its last size: JupyterLab hides everything for a moment to change theme.
   measure() {
-    this.size = { width: this.frame.clientWidth, height: this.frame.clientHeight };
+    const { clientWidth: width, clientHeight: height } = this.frame;
+    if (Math.min(width, height) > 20) this.size = { width, height };
+    return this.size;
   }
 
   get setting() {
@@ -91,13 +91,18 @@ class Plot {
     const { panel, board: { themed } } = this;
     const moved = this.setting === this.drawnSetting ? this.movedTraces(panel) : null;
     if (!moved) {
-      this.measure(); // new text may have changed the room, and the observer would draw all this again
-      if (Math.min(this.size.width, this.size.height) <= 20) return; // hidden: the observer will call
+      if (this.animation && panel.layout.yaxis.scaleanchor) { // until it ends, Plotly ignores aspect ratios
+        return this.animation.then(() => this.root.parentNode && this.draw());
+      }
+      // New text may have changed the room, and the observer would then draw all this again.
+      if (!this.measure()) return;
       this.plot.setAttribute("aria-label", this.title.textContent);
       const layout = { ...themed(panel.layout), ...this.size, paper_bgcolor: "#0000", plot_bgcolor: "#0000" };
       Plotly.react(this.plot, themed(panel.data), layout, { displayModeBar: false, doubleClick: false });
     } else if (moved.traces.length) {
-      Plotly.animate(this.plot, moved, AT_ONCE).catch(() => {}); // rejected when a newer frame overtakes it
+      const end = () => animation === this.animation && (this.animation = null);
+      const animation = Plotly.animate(this.plot, moved, AT_ONCE).then(end, end); // a newer frame rejects it
+      this.animation = animation;
     }
     this.drawnSetting = this.setting;
     this.drawn = panel;
