@@ -87,7 +87,7 @@ def noise_panel(runs: pls.Runs, predicted: pls.Phases | None, now: int) -> Panel
         values = runs.h[now, :, 0]
         variance = eta * pls.diffusion(runs.model, around=2).variance(eta * step)[0]
     else:
-        title, name, note = "Noise at the optimum", "h₂", "settled runs so far"
+        title, name, note = "Noise at the optimum", "h₂", "settled runs"
         # Two relaxation times after the traverse's nominal end, its pull has died away.
         rest = runs.passages[1] + 5 / (eta * runs.model.gap)
         values = runs.h[: now + 1, :, 1][runs.recorded[: now + 1, None] >= rest]

@@ -37,9 +37,9 @@ def scene_of(state: State, frame: Frame) -> dict[str, Any]:
 
 def _live(panel: Panel, scale: float) -> dict[str, Any]:
     drawn = render(panel, scale)
-    for axis in ("xaxis", "yaxis"):
-        # Spares Plotly its handles for zooming, and measuring each label to choose an angle.
-        drawn["layout"][axis] |= {"fixedrange": True, "tickangle": 0}
+    for axis in (drawn["layout"]["xaxis"], drawn["layout"]["yaxis"]):
+        # Spares Plotly its handles for zooming, and measuring labels that it has spaced itself.
+        axis |= {"fixedrange": True, "tickangle": "auto" if "tickvals" in axis else 0}
     # An empty trace gets one missing point, since only a full redraw would take it off the screen.
     data = [t | _NOWHERE if "x" in t and not len(t["x"]) else t for t in drawn["data"]]
     return drawn | {"data": data}

@@ -85,7 +85,7 @@ def draw(snapshot: Snapshot, t: int | None) -> Frame:
             [*_relief(theory.Plane.population()), *limit],
             "m = ∞",
         ),
-        _square("basins", "Where each start ends", basins, f"{solved:.0%} reach ±x♮"),
+        _square("basins", "Where starts end", basins, f"{solved:.0%} reach ±x♮"),
         region_plane.region_panel(snapshot.problem, plane.region, path.alpha, path.beta, t),
     ]
     return Frame(panels, _summary(snapshot), last, f"t = {t}")
