@@ -128,11 +128,13 @@ class Explorer(widgets.Box):
 
     def notify(self, notice: str) -> None:
         """Show a notice above the panels, until the next change."""
+        self._require_open()
         self._notice = notice
         self._canvas.amend(notice=notice)
 
     def rest(self) -> None:
         """Stop computing and release the data, until the next change."""
+        self._require_open()
         self._bar.timeline.pause()
         self._runner.close()
 

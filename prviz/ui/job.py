@@ -10,8 +10,11 @@ from prviz.figures.view import Params, View
 
 class Job:
     def __init__(self, view: View, params: Params) -> None:
+        def snapshots() -> Iterator[Any]:  # so that even an error in the call comes from `advance`
+            yield from view.compute(**params)
+
         self.params, self._view = params, view
-        self._snapshots: Iterator[Any] | None = view.compute(**params)
+        self._snapshots: Iterator[Any] | None = snapshots()
         self.snapshot: Any = None
         self.error: Exception | None = None
         self.cut_short = False

@@ -152,12 +152,14 @@ def test_an_endless_run_streams_stops_and_leaves_no_thread():
             assert not thread.is_alive()
 
 
-def test_a_fault_is_shown_and_logged_and_the_explorer_recovers(caplog):
+@pytest.mark.parametrize("in_the_call", [False, True])
+def test_a_fault_is_shown_and_logged_and_the_explorer_recovers(in_the_call, caplog):
     def compute(divisor: Annotated[int, controls.Slider("", "divisor", [0, 1])] = 0):
-        yield 1 / divisor
+        snapshots = (top / divisor for top in [1])
+        return iter(list(snapshots)) if in_the_call else snapshots
 
     explorer = pv.explore(toy_view(compute))
-    assert "ZeroDivisionError" in explorer.wait().message
+    assert "ZeroDivisionError" in explorer.wait(30).message
     assert "toy explorer failed" in caplog.text
     explorer.set(divisor=1)
     assert explorer.wait().message == "1.0"

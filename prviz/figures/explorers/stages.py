@@ -92,9 +92,7 @@ def _scaling_panel(snapshot: Snapshot) -> Panel:
     ]
     top = min(snapshot.steps, 12 / snapshot.step_size)
     x, y = Axis("n", 8, 1.25 * sizes[-1], log=True), Axis("T<sub>γ</sub>", 0, top)
-    return Panel(
-        "scaling", "The length of Stage 1", x, y, traces, "log n would be straight"
-    )
+    return Panel("scaling", "The length of Stage 1", x, y, traces, "log n would be straight")
 
 
 def _quartiles(lengths: Array) -> Array:

@@ -108,9 +108,7 @@ def _ratio_panel(alpha: Array, beta: Array, population: theory.States, time: Axi
         marks.upright(t),
     ]
     y = common.RATIO_AXIS
-    return Panel(
-        "ratio", "The signal ratio", time, y, traces, "× per step in Stage 1"
-    )
+    return Panel("ratio", "The signal ratio", time, y, traces, "× per step in Stage 1")
 
 
 def _error_panel(
