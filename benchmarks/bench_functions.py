@@ -71,6 +71,10 @@ def finish(call):
         deque(result, maxlen=0)
 
 
+def shown(time):
+    return f"{time:,.0f}" if time >= 100 else f"{time:.2g}"
+
+
 def measure():
     names = {
         function: f"{module.__name__}.{name}".removeprefix("prviz.")
@@ -87,4 +91,4 @@ def measure():
     if missing := names.keys() - times.keys() - TIMED_IN_OTHER_PARTS:
         raise AssertionError(f"No benchmark calls {sorted(map(names.get, missing))}.")
     for function, (small, usual, large) in times.items():
-        yield Row(f"`{names[function]}` (small {small:.2g}; large {large:,.4g})", usual)
+        yield Row(f"`{names[function]}` (small {shown(small)}; large {shown(large)})", usual)

@@ -27,11 +27,6 @@ def watch():
 threading.Thread(target=watch, daemon=True).start()
 """
 EXPLORER = "import prviz as pv; explorer = pv.explore('trajectory'); explorer.wait(); explorer"
-PLAIN_WIDGETS = """
-import ipywidgets
-for button in [ipywidgets.Button() for _ in range(60)]:
-    button.layout.close(), button.style.close(), button.close()
-"""
 FINISH = "[t.join() for t in threading.enumerate() if t.name == 'prviz']; print(peak)"
 
 
@@ -41,11 +36,6 @@ def run(cells):
     quiet = ["--IPKernelApp.log_level=ERROR"]
     NotebookClient(notebook, store_widget_state=False, extra_arguments=quiet).execute()
     return [float(c.outputs[0].text) for c in notebook.cells if c.source in (MEGABYTES, FINISH)]
-
-
-def growth_over_reruns(cell):
-    sizes = run([cell, MEGABYTES, *[cell] * 30, MEGABYTES, *[cell] * 50, MEGABYTES])
-    return sizes[1] - sizes[0], sizes[2] - sizes[1]
 
 
 def measure():
@@ -62,10 +52,8 @@ def measure():
             "Its growth over 2,000 moves", kernel.memory_info().rss / 1e6 - before, "MB", at_most=2
         )
 
-    (settling, growth), (plain_settling, _) = map(growth_over_reruns, (EXPLORER, PLAIN_WIDGETS))
-    job = "Growth over the first 30 re-runs of a cell (as many plain widgets)"
-    yield Row(job, settling, "MB", baseline=plain_settling)
-    yield Row("Growth over the next 50", growth, "MB", at_most=2)
+    before, after = run([*[EXPLORER] * 5, MEGABYTES, *[EXPLORER] * 50, MEGABYTES])
+    yield Row("Growth over 50 re-runs of a cell", after - before, "MB", at_most=2)
 
     times, peaks = [], []
     for file in lessons():

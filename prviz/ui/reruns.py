@@ -1,5 +1,6 @@
 """Closes the explorers that a notebook cell made the last time it ran."""
 
+import gc
 from typing import Any
 
 from IPython import get_ipython
@@ -19,4 +20,5 @@ def close_on_rerun(widget: Any) -> None:
     if earlier_execution != execution:
         while made:
             made.pop().close()
+        gc.collect()  # widgets form cycles, which would otherwise pile up for dozens of runs
     _made_by_cell[cell] = execution, [*made, widget]
