@@ -26,7 +26,7 @@ def fit(X: ArrayLike, Y: ArrayLike, rank: int = 1, seed: Seed = 0) -> Fit:
     rank = whole_number("rank", rank, most=min(p, q))
     views.require_samples(n)
     is_wide = min(p, q) > n
-    entries = n * (p + q) if is_wide else p * q + 2 * n
+    entries = n * (p + q) if is_wide else p * q + 2 * n + _block_rows(n, p + q) * (p + q)
     require_memory(24 * entries, "This fit", "Use fewer columns, or pls.step.")
     with np.errstate(invalid="ignore"):
         moments = (_moments_in_row_spaces if is_wide else _moments)(X, Y)
@@ -46,18 +46,29 @@ def fit(X: ArrayLike, Y: ArrayLike, rank: int = 1, seed: Seed = 0) -> Fit:
 
 def _moments(X: Array, Y: Array) -> _Moments | None:
     """The cross-covariance and the means, in one pass; None if an entry is not finite."""
-    n, height = len(X), max(512, _CACHED // (X.shape[1] + Y.shape[1]))
+    n, height = len(X), _block_rows(len(X), X.shape[1] + Y.shape[1])
+    x_origin, y_origin = _typical_row(X), _typical_row(Y)  # so that offsets cost no digits
     products, x_sum, y_sum = np.zeros((X.shape[1], Y.shape[1])), 0.0, 0.0
     for first in range(0, n, height):
-        # Sums are taken about the first row, so that offsets cost no digits.
-        x, y = X[first : first + height] - X[0], Y[first : first + height] - Y[0]
+        x, y = X[first : first + height] - x_origin, Y[first : first + height] - y_origin
         ones = np.ones(len(x))
         x_sum, y_sum = x_sum + ones @ x, y_sum + ones @ y
         if not (np.isfinite(x_sum).all() and np.isfinite(y_sum).all()):
             return None
         products += x.T @ y
     covariance = (products - np.outer(x_sum / n, y_sum)) / (n - 1)
-    return covariance, (X[0] + x_sum / n, Y[0] + y_sum / n), None
+    return covariance, (x_origin + x_sum / n, y_origin + y_sum / n), None
+
+
+def _block_rows(n: int, width: int) -> int:
+    """As many as fit the cache, and enough for an efficient product."""
+    return min(n, max(512, _CACHED // width))
+
+
+def _typical_row(view: Array) -> Array:
+    """Each column's median over a few rows, which no single outlier can move."""
+    few = view[:: len(view) // 8 + 1]
+    return np.sort(few, axis=0)[len(few) // 2]
 
 
 def _moments_in_row_spaces(X: Array, Y: Array) -> _Moments | None:

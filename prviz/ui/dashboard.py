@@ -12,13 +12,13 @@ from prviz.figures.view import View, views
 from prviz.ui.explorer import Explorer
 from prviz.ui.fields import button, close_tree, set_class, set_visible, styled
 from prviz.ui.page import Page
-from prviz.ui.reruns import close_on_rerun
+from prviz.ui.reruns import on_rerun
 
 
 def dashboard() -> "Dashboard":
     """The lecture dashboard, open at the main explorer."""
     board = Dashboard()
-    close_on_rerun(board)
+    on_rerun(board.close)
     return board
 
 

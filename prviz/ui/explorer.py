@@ -16,13 +16,15 @@ from prviz.ui.bar import Bar
 from prviz.ui.canvas import Canvas
 from prviz.ui.fields import close_tree, set_class
 from prviz.ui.page import Page
-from prviz.ui.reruns import close_on_rerun
+from prviz.ui.reruns import on_rerun
 from prviz.ui.runner import Runner
 from prviz.ui.scene import scene_of
 from prviz.ui.sidebar import Sidebar
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
+
+_CLOSED = "This explorer has been closed, perhaps by running its cell again."
 
 
 def explore(view: str | View = "trajectory", /, **settings: Any) -> "Explorer":
@@ -44,7 +46,7 @@ def explore(view: str | View = "trajectory", /, **settings: Any) -> "Explorer":
     page = Page(lambda query: explorer.open_link(query))
     explorer = Explorer(first, first, lambda state: setattr(page, "query", state.to_query()))
     explorer.children += (page,)
-    close_on_rerun(explorer)
+    on_rerun(explorer._discard)
     return explorer
 
 
@@ -97,13 +99,13 @@ class Explorer(widgets.Box):
         """Block until the computation ends, and return what is on show."""
         if not self._runner.idle.wait(timeout):
             raise TimeoutError(f"The explorer is still computing after {timeout} seconds.")
-        if self.comm is None:
-            return self.state.view.frame(self.state.params, self.state.t, self.state.pins)
         return self._frame
 
     def figure(self) -> "go.Figure":
         """What is on show, as a static figure."""
-        return to_figure(self.wait())
+        if not (frame := self.wait()).panels:
+            raise ValueError(frame.message or _CLOSED)
+        return to_figure(frame)
 
     def open_link(self, query: str) -> None:
         """Take on the settings in the part of a link after "?"."""
@@ -139,18 +141,22 @@ class Explorer(widgets.Box):
         self._runner.close()
 
     def close(self) -> None:
-        """Stop, and let go of the plots and controls: IPython's `Out` keeps this object."""
+        """Stop, and let go of the widgets. Only `state` and the last picture remain."""
         with self._lock:
             if self.comm is not None:
                 self._runner.close()
                 close_tree(self)
                 super().close()
                 del self._sidebar, self._canvas, self._bar
-                self._frame = Frame([])
+
+    def _discard(self) -> None:
+        """Let go of the picture too, since IPython's `Out` keeps every explorer that it showed."""
+        self.close()
+        self._frame = Frame([], _CLOSED)
 
     def _require_open(self) -> None:
         if self.comm is None:
-            raise ValueError("This explorer has been closed, perhaps by running its cell again.")
+            raise ValueError(_CLOSED)
 
     def _update(self, notice: str = "", resume: bool = False, **fields: Any) -> None:
         with self._lock:

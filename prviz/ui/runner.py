@@ -49,8 +49,7 @@ class Runner:
                 self._stopped = False
             self._pending = state
             self._lock.notify()
-            if not self._alarm:
-                self._reset_alarm()
+            self._set_alarm()
             if self.idle.is_set():
                 self.idle.clear()
                 threading.Thread(target=self._work, name="prviz", daemon=True).start()
@@ -64,16 +63,20 @@ class Runner:
     def close(self) -> None:
         with self._lock:
             self._pending, self._jobs = None, []
-            self._reset_alarm()
+            self._cancel_alarm()
 
-    def _reset_alarm(self) -> None:
-        """Start the clock again, if a request is waiting."""
+    def _set_alarm(self) -> None:
+        """Start the clock if a request is waiting, unless it is running already."""
+        with self._lock:
+            if self._pending and not self._alarm:
+                self._alarm = threading.Timer(_OVERDUE, self._ring)
+                self._alarm.start()
+
+    def _cancel_alarm(self) -> None:
         with self._lock:
             if self._alarm:
                 self._alarm.cancel()
-            self._alarm = threading.Timer(_OVERDUE, self._ring) if self._pending else None
-            if self._alarm:
-                self._alarm.start()
+            self._alarm = None
 
     def _ring(self) -> None:
         with self._lock:  # so that the notice cannot follow the frame that it stands in for
@@ -124,15 +127,16 @@ class Runner:
                 job.stop()
         try:
             frame = _frame_of(state, jobs)
-            self._reset_alarm()
+            self._cancel_alarm()
             self._publish(state, frame, any(job.running for job in jobs))
         except Exception as error:
             # Bad values explain themselves on the page; anything else is a fault to trace.
             if not isinstance(error, ValueError):
                 _log.exception("The %s explorer failed", state.view.name)
             self._jobs = []
-            self._reset_alarm()
+            self._cancel_alarm()
             self._fail(state, error)
+        self._set_alarm()  # this frame was no answer to a request that came meanwhile
 
 
 def _frame_of(state: State, jobs: list[Job]) -> Frame:

@@ -33,7 +33,6 @@ class Sidebar:
         }
         for name, field in self._fields.items():
             field.row.add_class(f"pv-field-{name}")
-        self._stories = {name: view.settings(**story)[0] for name, story in view.presets.items()}
         options = [("Presets…", ""), *((name, name) for name in view.presets)]
         self._presets = widgets.Dropdown(options=options, description="Presets")
         self._presets.observe(lambda change: change.new and preset(change.new), "value")
@@ -61,7 +60,8 @@ class Sidebar:
                 field.show(state.params[name])
         if self._chooser:
             self._chooser.show(self._kept)
-        if self._presets.value and differences(self._stories[self._presets.value], state.params):
+        story = self._view.presets.get(self._presets.value)
+        if story is not None and differences(self._view.settings(**story)[0], state.params):
             self._presets.value = ""
 
     def _toggle(self) -> None:

@@ -192,10 +192,10 @@ class ExplorerPage:
         handle.press(key)
 
     def select(self, name, label):
-        self.field(name).locator("select").select_option(label=label)
+        self.field(name).locator("select").select_option(value=label)
 
     def preset(self, name):
-        self.root.locator(".pv-presets select").select_option(label=name)
+        self.root.locator(".pv-presets select").select_option(value=name)
 
     def press(self, text):
         self.root.locator(f'button:text-is("{text}"), button[title="{text}"]').first.click()

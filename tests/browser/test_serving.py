@@ -60,6 +60,14 @@ def test_closing_a_tab_frees_its_kernel(dashboard, server):
     assert foreign.status == 403
 
 
+def test_plotly_comes_from_the_kernel_if_its_file_is_lost(page, server):
+    lost = []
+    page.route("**/plotly-*.js", lambda route: (lost.append(route), route.abort()))
+    page.goto(server.url)
+    assert driving.drawn_lines(driving.ExplorerPage(page).settle().panel("error"))
+    assert len(lost) == 1
+
+
 def test_a_dead_kernel_is_announced_and_a_reload_restores_the_state(dashboard, server):
     page = dashboard.page
     dashboard.type("n", 33)

@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -61,6 +62,20 @@ def test_units_and_offsets_change_nothing(a, b, offset):
         assert fit.singular_values == pytest.approx(
             a * b * pls.fit(X, Y).singular_values, abs=0, rel=1e-9
         )
+
+
+def test_an_outlier_in_the_first_row_costs_no_digits():
+    x, y = planted(200_000, 3, 3)
+    x[0], y[0] = [1e6, 0, 0], [-1e6, 0, 0]
+    expected = np.linalg.svd(np.cov(x, y, rowvar=False)[:3, 3:], compute_uv=False)
+    with warnings.catch_warnings(action="ignore", category=pls.NoGapWarning):
+        np.testing.assert_allclose(pls.fit(x, y, 2).singular_values, expected[:2], rtol=1e-8)
+
+
+def test_one_very_wide_view_counts_against_the_budget(monkeypatch):
+    monkeypatch.setenv("PRVIZ_MEMORY_GB", "0.04")
+    with pytest.raises(MemoryError, match="This fit would need"):
+        pls.fit(np.broadcast_to(1.0, (300, 50_000)), np.arange(300))
 
 
 def test_tables_lists_integers_and_masks_are_arrays():

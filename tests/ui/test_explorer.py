@@ -169,7 +169,7 @@ def test_closing_frees_every_control_and_plot_though_the_explorer_is_kept():
     explorer = pv.explore("race")
     before = explorer.figure()
     inner = [w for child in explorer.children[:-1] for w in descendants(child)]
-    parts = [weakref.ref(part) for part in (explorer.wait(), *inner, *(w.layout for w in inner))]
+    parts = [weakref.ref(part) for part in (*inner, *(w.layout for w in inner))]
     del inner
     explorer.close()
     time.sleep(0.05)

@@ -78,6 +78,15 @@ export default {
       }
     }
 
+    // One explorer asks for Plotly on behalf of the page, unless that request has gone unanswered.
+    function greet() {
+      const needsPlotly = !window.Plotly && !(Date.now() - window.prvizAskedForPlotly < 3000);
+      if (needsPlotly) window.prvizAskedForPlotly = Date.now();
+      model.send({ type: "hello", needsPlotly });
+    }
+
+    const onPlotly = () => (window.Plotly ? schedule() : greet());
+
     function onKey(event) {
       if (!el.closest(".pv-explorer")?.contains(event.target)) return;
       if (event.key === "Escape") model.send({ type: "escape" });
@@ -90,15 +99,12 @@ export default {
 
     document.addEventListener("keydown", onKey, true);
     model.on("msg:custom", receive);
-    window.addEventListener("prviz-plotly", schedule);
-    // One explorer asks on behalf of the page, unless its kernel has left the request unanswered.
-    const needsPlotly = !window.Plotly && !(Date.now() - window.prvizAskedForPlotly < 3000);
-    if (needsPlotly) window.prvizAskedForPlotly = Date.now();
-    model.send({ type: "hello", needsPlotly });
+    window.addEventListener("prviz-plotly", onPlotly);
+    greet();
     return () => {
       document.removeEventListener("keydown", onKey, true);
       model.off("msg:custom", receive);
-      window.removeEventListener("prviz-plotly", schedule);
+      window.removeEventListener("prviz-plotly", onPlotly);
       removed = true;
       board.remove();
     };
