@@ -83,6 +83,11 @@ class Server:
         )
         assert found is not True, self.log
         self.link, self.url = found[0].strip(), found[1]
+        wait_until(self._listens)  # Jupyter prints its address a moment before that works
+
+    def _listens(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", int(self.url.rpartition(":")[2]))) == 0
 
     @property
     def log(self):
