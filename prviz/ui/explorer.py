@@ -147,7 +147,7 @@ class Explorer(widgets.Box):
                 self._runner.close()
                 close_tree(self)
                 super().close()
-                del self._sidebar, self._canvas, self._bar
+                del self._sidebar, self._canvas, self._bar, self._on_state
 
     def _discard(self) -> None:
         """Let go of the picture too, since IPython's `Out` keeps every explorer that it showed."""

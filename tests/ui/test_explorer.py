@@ -168,7 +168,7 @@ def test_a_fault_is_shown_and_logged_and_the_explorer_recovers(in_the_call, capl
 def test_closing_frees_every_control_and_plot_though_the_explorer_is_kept():
     explorer = pv.explore("race")
     before = explorer.figure()
-    inner = [w for child in explorer.children[:-1] for w in descendants(child)]
+    inner = [w for child in explorer.children for w in descendants(child)]
     parts = [weakref.ref(part) for part in (*inner, *(w.layout for w in inner))]
     del inner
     explorer.close()

@@ -142,7 +142,7 @@ class Plot {
       const position = low + share * (high - low);
       return type === "log" ? 10 ** position : position;
     });
-    this.board.report({ type: "point", key: this.panel.key, x, y });
+    this.board.report({ type: "point", key: this.panel.key, x, y, dragged: event.type === "pointermove" });
   }
 
   save(format) {

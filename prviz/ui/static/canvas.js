@@ -38,8 +38,8 @@ export default {
   render({ model, el }) {
     let scene, scheduled, point, removed;
     const board = new Board(el, model.get("dark"), (event) => {
-      if (event.type !== "point") return model.send(event);
-      if (!point) requestAnimationFrame(() => (model.send(point), (point = null)));
+      if (!event.dragged) return model.send(event);
+      if (!point) requestAnimationFrame(() => (model.send(point), (point = null))); // one a frame
       point = event;
     });
 
