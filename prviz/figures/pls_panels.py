@@ -11,7 +11,7 @@ from prviz.figures import marks, theme
 from prviz.figures.frame import Axis, Panel
 from prviz.figures.marks import Trace
 
-_MOST_CURVES = 30
+_MOST_CURVES, _MOST_DOTS = 30, 300  # more would only overlap, and slow the page
 _OVERLAP = Axis("h₁²", -0.03, 1.05)
 _PHASES = ("escape", "traverse", "settle")
 
@@ -60,7 +60,8 @@ def aligned_panel(runs: pls.Runs, phases: pls.Phases) -> Panel:
 
 
 def cloud_panel(runs: pls.Runs, now: int) -> Panel:
-    h = runs.h[now]
+    h = runs.h[now, :_MOST_DOTS]
+    name = "all runs now" if len(h) == len(runs.escape) else "some runs now"
     traces = [
         _flow(runs.model),
         marks.dots([-1, 0, 1], [0, 1, 0], colour=theme.INK, symbol="diamond"),
@@ -73,10 +74,10 @@ def cloud_panel(runs: pls.Runs, now: int) -> Panel:
         marks.line(
             runs.h[: now + 1, 0, 0], np.abs(runs.h[: now + 1, 0, 1]), "one run's path", width=1.5
         ),
-        marks.dots(h[:, 0], np.abs(h[:, 1]), "all runs now", theme.RUN_THIN, size=9),
+        marks.dots(h[:, 0], np.abs(h[:, 1]), name, theme.RUN_THIN, size=9),
     ]
     x, y = Axis("h₁", -1.35, 1.35), Axis("|h₂|", -0.25, 1.22)
-    return Panel("cloud", "The cloud over the flow", x, y, traces)
+    return Panel("cloud", "The cloud over the flow", x, y, traces, _shown(runs, _MOST_DOTS))
 
 
 def noise_panel(runs: pls.Runs, predicted: pls.Phases | None, now: int) -> Panel:
@@ -154,9 +155,9 @@ def _thin(curves: list[tuple[Array, Array]], name: str = "") -> Trace:
     return marks.curves(curves, name, theme.RUN_THIN, width=1)
 
 
-def _shown(runs: pls.Runs) -> str:
+def _shown(runs: pls.Runs, most: int = _MOST_CURVES) -> str:
     count = len(runs.escape)
-    return f"{_MOST_CURVES} of {count:,} runs drawn" if count > _MOST_CURVES else ""
+    return f"{most} of {count:,} runs drawn" if count > most else ""
 
 
 @lru_cache(maxsize=2)
