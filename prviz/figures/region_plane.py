@@ -24,8 +24,10 @@ _MOST_KEPT = 1e6  # numbers in A, and in a run's iterates
 
 def probes(problem: Problem, steps: int) -> dict[str, Probe]:
     """What a run must record for `run_panel`: an iterate or its region, whichever is cheaper."""
-    is_small = max(problem.m, steps) * problem.n <= _MOST_KEPT
-    if problem.n == 2 or (is_small and isinstance(problem.A, np.ndarray)):
+    if problem.n == 2:  # one plane holds the whole path, in which β has a sign
+        fixed, across = theory.Plane.from_problem(problem).region, axes(problem)[1]
+        return {"region": lambda _, x: fixed, "height": lambda _, x: across @ x}
+    if isinstance(problem.A, np.ndarray) and max(problem.m, steps) * problem.n <= _MOST_KEPT:
         return {"x": lambda _, x: x}
     x_true = problem.truth("The near-independence region")
     s = problem.forward(x_true)
@@ -43,13 +45,9 @@ def probes(problem: Problem, steps: int) -> dict[str, Probe]:
 
 def run_panel(run: Run, t: int) -> Panel:
     """The region at step t of a run that recorded `probes`."""
-    problem, height = run.problem, run.beta
-    if problem.n == 2:
-        region, height = (
-            theory.Plane.from_problem(problem).region,
-            run.history("x") @ axes(problem)[1],
-        )
-    elif "x" in run.histories:
+    problem = run.problem
+    height = run.history("height") if problem.n == 2 else run.beta
+    if "x" in run.histories:
         region = theory.near_independence_region(problem, run.histories["x"][t])
     else:
         region = run.histories["region"][t]
