@@ -18,6 +18,7 @@ from prviz.theory.independence import Region
 from prviz.theory.signal import signal_of
 
 _DENSE_HESSIAN = 80  # unknowns, up to which forming it is faster
+_MOST_COPIED = 4e6  # entries of A, since forming it takes a weighted copy
 
 
 class FluctuationTerms(NamedTuple):
@@ -79,14 +80,15 @@ class Curvature(NamedTuple):
 def curvature(problem: Problem, x: ArrayLike) -> Curvature:
     """Examine ∇²f(x) = Aᵀ diag(3(Ax)² − y) A / m [55].
 
-    Unless n is small, the matrix is never formed: one Lanczos iteration finds both ends of the
+    Unless A is small, the matrix is never formed: one Lanczos iteration finds both ends of the
     spectrum, at the cost of some tens of gradients.
     """
     direction = signal_of(problem, "The curvature").direction
     weights = (3 * problem.forward(problem.as_unknown("x", x)) ** 2 - problem.y) / problem.m
     if not np.isfinite(weights).all():
         return Curvature(math.nan, math.nan, math.nan)
-    if isinstance(A := problem.A, np.ndarray) and problem.n <= _DENSE_HESSIAN:
+    A = problem.A
+    if isinstance(A, np.ndarray) and problem.n <= _DENSE_HESSIAN and A.size <= _MOST_COPIED:
         values, columns = np.linalg.eigh((A.T * weights) @ A)
         downhill = columns[:, 0]
     else:
