@@ -53,7 +53,7 @@ class Slider(Control):
 
     def parse(self, text: str) -> Any:
         # A comma groups thousands in a count, and is the decimal mark in anything else.
-        counts = not self.stops or isinstance(self.stops[0], int)
+        counts = isinstance(self.stops[0], int)
         plain = re.sub(r",(?=\d{3}\b)", "", text) if counts else text.replace(",", ".")
         for number in (int, float):
             with contextlib.suppress(ValueError):
