@@ -49,7 +49,7 @@ class Admission:
             self.seats.remove(abandoned)
         self.seats.append(seat := Seat(browser))
         if abandoned:
-            await kernels.shutdown_kernel(abandoned.kernel, now=True)
+            await kernels.shutdown_kernel(abandoned.kernel)
         return seat
 
     async def patrol(self, kernels: Any) -> None:
@@ -63,4 +63,4 @@ class Admission:
                     seat.expires = time.monotonic() + _TIME_TO_RECONNECT
                 process = psutil.Process(kernels.get_kernel(seat.kernel).provisioner.pid)
                 if time.monotonic() > seat.expires or process.memory_info().rss > self._most_bytes:
-                    await kernels.shutdown_kernel(seat.kernel, now=True)
+                    await kernels.shutdown_kernel(seat.kernel)

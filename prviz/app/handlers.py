@@ -1,6 +1,7 @@
 """What the server answers in Voila's place: the pages, their sockets, and Plotly."""
 
 import asyncio
+import contextlib
 import re
 import secrets
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from jupyter_server.auth.decorator import allow_unauthenticated
 from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
 from tornado.web import RequestHandler
+from tornado.websocket import WebSocketClosedError
 from voila.tornado.handler import TornadoVoilaHandler
 
 from prviz.app.admission import Admission
@@ -61,10 +63,17 @@ class PageHandler(TornadoVoilaHandler):
         self.finish(_NOTICE.format(heading, advice))
 
 
-class PromptSocket(KernelWebsocketHandler):
+class PageSocket(KernelWebsocketHandler):
     async def open(self, kernel_id: str) -> None:
         self.set_nodelay(True)  # or TCP holds a frame for 40 ms, behind the short message before it
         await super().open(kernel_id)
+
+    def write_message(self, message: Any, binary: bool = False) -> asyncio.Future:
+        """Drop what a page did not stay to receive. Jupyter would print a traceback for each."""
+        writes = []
+        with contextlib.suppress(WebSocketClosedError):
+            writes.append(super().write_message(message, binary))
+        return asyncio.gather(*writes, return_exceptions=True)
 
 
 class PlotlyScript(RequestHandler):

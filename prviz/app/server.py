@@ -10,7 +10,6 @@ import re
 import secrets
 import signal
 import socket
-import sys
 import threading
 import webbrowser
 from importlib.metadata import version
@@ -18,8 +17,6 @@ from typing import Any
 from urllib.parse import urlencode
 
 import psutil
-from ipykernel.kernelspec import get_kernel_dict
-from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 from tornado.httpserver import HTTPServer
 from tornado.ioloop import IOLoop, PeriodicCallback
 from tornado.netutil import bind_sockets
@@ -28,7 +25,8 @@ from voila.app import Voila
 from voila.tornado.handler import TornadoVoilaHandler
 
 from prviz.app.admission import Admission
-from prviz.app.handlers import PageHandler, PlotlyScript, PromptSocket
+from prviz.app.handlers import PageHandler, PageSocket, PlotlyScript
+from prviz.app.lifetime import OwnKernel
 from prviz.base.arguments import whole_number
 from prviz.base.lessons import NOTEBOOKS, lessons
 from prviz.ui import assets
@@ -97,7 +95,7 @@ class _Server(Voila):
         kept = [r for r in routes if r[1] is not TornadoVoilaHandler and "/files/" not in r[0]]
         # Voila's websocket only hides source code, which is no secret here, and it hangs the whole
         # server on a client that uses Jupyter's older message framing. The first match wins.
-        sockets = [(r[0], PromptSocket) for r in routes if r[0].endswith("/channels")]
+        sockets = [(r[0], PageSocket) for r in routes if r[0].endswith("/channels")]
         notebooks = [
             (re.escape(url), PageHandler, options | {"notebook_path": file})
             for url, file in pages.items()
@@ -120,26 +118,8 @@ class _Server(Voila):
         try:
             loop.start()
         finally:
-            loop.run_sync(lambda: self.kernel_manager.shutdown_all(now=True))
+            loop.run_sync(self.kernel_manager.shutdown_all)
             self.stop()
-
-
-class _OwnKernel(KernelSpecManager):
-    """Always this interpreter, whichever kernels the user has registered with Jupyter."""
-
-    def find_kernel_specs(self) -> dict[str, str]:
-        return {"python3": ""}
-
-    def get_all_specs(self) -> dict[str, Any]:
-        return {"python3": {"resource_dir": "", "spec": self.get_kernel_spec("python3").to_dict()}}
-
-    def get_kernel_spec(self, kernel_name: str) -> KernelSpec:
-        return KernelSpec(
-            argv=[sys.executable, "-m", "prviz.app.kernel", "-f", "{connection_file}"],
-            display_name="Python 3",
-            language="python",
-            metadata=get_kernel_dict()["metadata"],
-        )
 
 
 def _configuration(token: str, private: bool) -> Config:
@@ -158,12 +138,13 @@ def _configuration(token: str, private: bool) -> Config:
         allow_theme_override="NO",  # the template switches theme in the page
         strip_sources=False,
         preheat_kernel=True,
-        kernel_spec_manager_class=_OwnKernel,
+        kernel_spec_manager_class=OwnKernel,
         extension_allowlist=_EXTENSIONS,
         page_config_hook=_page_config,
     )
     config.VoilaKernelManager.fill_delay = 2  # seconds, in which this page loads undisturbed
     config.ZMQChannelsWebsocketConnection.limit_rate = False  # explorers pace themselves
+    config.MappingKernelManager.kernel_manager_class = "prviz.app.lifetime.DisposableKernel"
     config.MappingKernelManager.transport_encryption = "auto"
     return config
 

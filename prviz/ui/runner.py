@@ -1,5 +1,6 @@
 """The background thread that computes and draws, so that controls never wait."""
 
+import atexit
 import logging
 import threading
 from collections.abc import Callable
@@ -16,6 +17,20 @@ _HEAD_START = 0.02  # in which that first frame has the interpreter and the core
 _OVERDUE = 0.04  # from a request without a frame, as when a large matrix is being drawn
 _QUIET = 0.12  # without a request, after which a drag has ended
 _log = logging.getLogger("prviz")
+_sending, _exiting = threading.Lock(), threading.Event()
+
+
+@atexit.register  # after the kernel registered the closing of its sockets, so this runs before that
+def _fall_silent() -> None:
+    """A thread that is sending while those sockets close can crash the process."""
+    with _sending:
+        _exiting.set()
+
+
+def _tell(listener: Callable[..., None], *news: object) -> None:
+    with _sending:
+        if not _exiting.is_set():
+            listener(*news)
 
 
 class Runner:
@@ -69,7 +84,7 @@ class Runner:
         """Start the clock if a request is waiting, unless it is running already."""
         with self._lock:
             if self._pending and not self._alarm:
-                self._alarm = threading.Timer(_OVERDUE, self._ring)
+                self._alarm = threading.Timer(_OVERDUE, _tell, [self._ring])
                 self._alarm.start()
 
     def _cancel_alarm(self) -> None:
@@ -100,7 +115,7 @@ class Runner:
                     return
                 jobs = self._jobs
             if settled := not (fresh or busy):
-                self._settle()
+                _tell(self._settle)
             elif state and jobs:
                 self._take_turn(state, jobs, first=fresh is not None)
 
@@ -128,14 +143,14 @@ class Runner:
         try:
             frame = _frame_of(state, jobs)
             self._cancel_alarm()
-            self._publish(state, frame, any(job.running for job in jobs))
+            _tell(self._publish, state, frame, any(job.running for job in jobs))
         except Exception as error:
             # Bad values explain themselves on the page; anything else is a fault to trace.
             if not isinstance(error, ValueError):
                 _log.exception("The %s explorer failed", state.view.name)
             self._jobs = []
             self._cancel_alarm()
-            self._fail(state, error)
+            _tell(self._fail, state, error)
         self._set_alarm()  # this frame was no answer to a request that came meanwhile
 
 
