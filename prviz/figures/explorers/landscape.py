@@ -35,6 +35,7 @@ _FATES = {
     "never settles": theme.ENDINGS["out of steps"],
     "diverges": theme.ENDINGS["diverged"],
 }
+_critical_points = lru_cache(maxsize=4)(theory.Plane.critical_points)
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def _relief(plane: theory.Plane) -> list[Trace]:
         marks.area(*plane.sublevel_outline(level * plane.constant / 4), "", theme.LOSS)
         for level in _LEVELS
     ]
-    points = plane.critical_points()
+    points = _critical_points(plane)
     for kind, (name, symbol) in _KINDS.items():
         x, y = np.reshape([(p.alpha, p.beta) for p in points if p.kind == kind], (-1, 2)).T
         traces.append(
@@ -124,7 +125,7 @@ def _fates(plane: theory.Plane, step_size: float) -> Array:
     def fate(point: theory.CriticalPoint) -> int:
         return int(point.alpha < 0) if _is_signal(point.alpha, point.beta) else 2
 
-    ends = [fate(point) for point in plane.critical_points()]
+    ends = [fate(point) for point in _critical_points(plane)]
     lookup = np.array([*ends, 0, 0])
     lookup[[theory.UNSETTLED, theory.DIVERGED]] = 3, 4
     upper = plane.basins(_GRID, _GRID[len(_GRID) // 2 :, None], step_size, _BASIN_STEPS)
@@ -139,7 +140,7 @@ def _is_signal(alpha: float, beta: float) -> bool:
 def _summary(snapshot: Snapshot) -> str:
     ours = _ending(snapshot.plane, snapshot.path)
     theirs = _ending(theory.Plane.population(), snapshot.population_path)
-    points = snapshot.plane.critical_points()
+    points = _critical_points(snapshot.plane)
     traps = sum("minimum" in p.kind and not _is_signal(p.alpha, p.beta) for p in points)
     return (
         f"This run {ours}; the population's {theirs}. "
@@ -153,7 +154,7 @@ def _ending(plane: theory.Plane, path: theory.States) -> str:
         return "diverged"
     if _is_signal(alpha, beta):
         return f"reached {'x♮' if alpha > 0 else '−x♮'}"
-    for point in plane.critical_points():
+    for point in _critical_points(plane):
         if np.hypot(point.alpha - alpha, point.beta - beta) < 1e-2:
             return f"stopped at a {point.kind.replace('global', 'second global')}"
     return "has not settled"
