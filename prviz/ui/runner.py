@@ -16,21 +16,19 @@ _FIRST_SLICE, _LATER_SLICE = 0.012, 0.25  # of computing: before a state's first
 _HEAD_START = 0.02  # in which that first frame has the interpreter and the cores to itself
 _OVERDUE = 0.04  # from a request without a frame, as when a large matrix is being drawn
 _QUIET = 0.12  # without a request, after which a drag has ended
+_LAST_STEP = 5  # that Python's exit waits for a view to yield
+_THREAD_NAME = "prviz"
 _log = logging.getLogger("prviz")
-_sending, _exiting = threading.Lock(), threading.Event()
+_exiting = threading.Event()
 
 
-@atexit.register  # after the kernel registered the closing of its sockets, so this runs before that
-def _fall_silent() -> None:
-    """A thread that is sending while those sockets close can crash the process."""
-    with _sending:
-        _exiting.set()
-
-
-def _tell(listener: Callable[..., None], *news: object) -> None:
-    with _sending:
-        if not _exiting.is_set():
-            listener(*news)
+@atexit.register  # later than the kernel's own handler, so this runs before its sockets close
+def _wind_down() -> None:
+    """A thread that is left in an FFT, or sends on a closing socket, aborts the process."""
+    _exiting.set()
+    for thread in threading.enumerate():
+        if thread.name == _THREAD_NAME and thread.is_alive():
+            thread.join(_LAST_STEP)
 
 
 class Runner:
@@ -67,7 +65,7 @@ class Runner:
             self._set_alarm()
             if self.idle.is_set():
                 self.idle.clear()
-                threading.Thread(target=self._work, name="prviz", daemon=True).start()
+                threading.Thread(target=self._work, name=_THREAD_NAME, daemon=True).start()
 
     def stop(self, state: State) -> None:
         """Leave the runs where they are."""
@@ -84,7 +82,8 @@ class Runner:
         """Start the clock if a request is waiting, unless it is running already."""
         with self._lock:
             if self._pending and not self._alarm:
-                self._alarm = threading.Timer(_OVERDUE, _tell, [self._ring])
+                self._alarm = threading.Timer(_OVERDUE, self._ring)
+                self._alarm.name = _THREAD_NAME
                 self._alarm.start()
 
     def _cancel_alarm(self) -> None:
@@ -95,7 +94,7 @@ class Runner:
 
     def _ring(self) -> None:
         with self._lock:  # so that the notice cannot follow the frame that it stands in for
-            if self._alarm is threading.current_thread():
+            if self._alarm is threading.current_thread() and not _exiting.is_set():
                 self._alarm = None
                 self._overdue()
 
@@ -107,15 +106,15 @@ class Runner:
                 if not settled and (fresh or not busy):
                     self._lock.wait_for(lambda: self._pending, _HEAD_START if busy else _QUIET)
                 fresh, self._pending = self._pending, None
+                if _exiting.is_set() or (settled and not fresh):
+                    self.idle.set()
+                    return
                 if fresh:
                     state = fresh
                     self._assign_jobs(fresh)
-                elif settled:
-                    self.idle.set()
-                    return
                 jobs = self._jobs
             if settled := not (fresh or busy):
-                _tell(self._settle)
+                self._settle()
             elif state and jobs:
                 self._take_turn(state, jobs, first=fresh is not None)
 
@@ -130,7 +129,7 @@ class Runner:
 
     def _take_turn(self, state: State, jobs: list[Job], first: bool) -> None:
         def superseded() -> bool:
-            return not first and self._pending is not None
+            return _exiting.is_set() or (not first and self._pending is not None)
 
         if job := next((job for job in jobs if job.running), None):
             job.advance(_FIRST_SLICE if first else _LATER_SLICE, superseded)
@@ -143,14 +142,14 @@ class Runner:
         try:
             frame = _frame_of(state, jobs)
             self._cancel_alarm()
-            _tell(self._publish, state, frame, any(job.running for job in jobs))
+            self._publish(state, frame, any(job.running for job in jobs))
         except Exception as error:
             # Bad values explain themselves on the page; anything else is a fault to trace.
             if not isinstance(error, ValueError):
                 _log.exception("The %s explorer failed", state.view.name)
             self._jobs = []
             self._cancel_alarm()
-            _tell(self._fail, state, error)
+            self._fail(state, error)
         self._set_alarm()  # this frame was no answer to a request that came meanwhile
 
 
