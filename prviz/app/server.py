@@ -104,7 +104,8 @@ class _Server(Voila):
 
     def listen(self) -> None:
         loop = IOLoop.current()
-        HTTPServer(self.app, max_body_size=100_000).add_sockets(self.sockets)
+        http = HTTPServer(self.app, max_body_size=100_000)
+        http.add_sockets(self.sockets)
         PeriodicCallback(lambda: self.admission.patrol(self.kernel_manager), 1000).start()
 
         def stop(*_: object) -> None:
@@ -118,6 +119,8 @@ class _Server(Voila):
         try:
             loop.start()
         finally:
+            http.stop()
+            logging.disable(logging.ERROR)  # each page still loading would report its killed kernel
             loop.run_sync(self.kernel_manager.shutdown_all)
             self.stop()
 

@@ -1,5 +1,6 @@
 """The servers' guards and lifetimes, and the two other ways to deliver the course."""
 
+import contextlib
 import json
 import os
 import re
@@ -7,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from http.client import HTTPConnection
 from pathlib import Path
 
 import psutil
@@ -117,6 +119,18 @@ def test_a_class(page, browser, tmp_path):
         assert server.process.wait(30) == 0 or os.name != "posix"
         assert all(map(ended, kernels))
         assert "Traceback" not in server.log
+
+
+def test_stopping_while_a_page_waits_for_its_kernel_prints_nothing():
+    with driving.dashboard_server() as server:
+        with contextlib.closing(HTTPConnection(server.url.removeprefix("http://"))) as page:
+            page.request("GET", "/")
+            assert page.getresponse().status == 200
+            kernels = driving.wait_until(server.kernels)
+            server.process.terminate()
+            server.process.wait(30)
+        assert all(map(ended, kernels))
+        assert server.log.strip().endswith("Press Ctrl-C to stop.")
 
 
 def test_voila_as_binder_runs_it(page, tmp_path):
