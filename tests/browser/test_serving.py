@@ -127,10 +127,11 @@ def test_stopping_while_a_page_waits_for_its_kernel_prints_nothing():
             page.request("GET", "/")
             assert page.getresponse().status == 200
             kernels = driving.wait_until(server.kernels)
+            before = server.log
             server.process.terminate()
             server.process.wait(30)
         assert all(map(ended, kernels))
-        assert server.log.strip().endswith("Press Ctrl-C to stop.")
+        assert server.log == before
 
 
 def test_voila_as_binder_runs_it(page, tmp_path):
