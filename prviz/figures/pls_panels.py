@@ -107,7 +107,7 @@ def noise_panel(runs: pls.Runs, predicted: pls.Phases | None, now: int) -> Panel
     ]
     x = Axis(f"{name} / σ", -4, 4)
     return Panel(
-        "noise", title, x, Axis("density", 0, 0.6), traces, f"{note}; OU σ = {variance**0.5:.2g}"
+        "noise", title, x, Axis("density", 0, 0.6), traces, f"{note}; σ = {variance**0.5:.2g}"
     )
 
 

@@ -125,6 +125,7 @@ VIEW = View(
         "N₁, N₂": "the predicted median length of the escape, and the length of the traverse",
         "ODE": "the limit of small η, in which the noise averages out",
         "OU": "the Ornstein–Uhlenbeck law that the noise follows near a saddle or the optimum",
+        "σ": "the standard deviation that the OU law predicts",
         "ηφ": "the error floor: the predicted mean of 1 − h₁² in the long run",
         "seed": "fixes the random draw. Runs vary: press New draw to see how much",
     },
