@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -112,6 +113,10 @@ class Plane:
         Away from 0 the gradient's cubic and linear parts must be parallel. That is a quartic
         equation for the direction, and each of its real roots fixes the length.
         """
+        return list(self._critical_points)
+
+    @cached_property
+    def _critical_points(self) -> list[CriticalPoint]:
         pairs = []
         for cos, sin in self._critical_directions():
             quartic, quadratic = self._forms(cos, sin)

@@ -20,6 +20,7 @@ from prviz.figures.view import Params, View
 
 _COORDINATES = evenly(-1.5, 1.5, 0.02)
 _GRID = np.linspace(-1.5, 1.5, 80)
+_POPULATION = theory.Plane.population()
 _BASIN_STEPS = 1000
 _LEVELS = (0.02, 0.1, 0.25, 0.45, 0.7, 0.92, 1.3, 2.5, 5)  # of the loss, over its value at 0
 _KINDS = {
@@ -35,7 +36,6 @@ _FATES = {
     "never settles": theme.ENDINGS["out of steps"],
     "diverges": theme.ENDINGS["diverged"],
 }
-_critical_points = lru_cache(maxsize=4)(theory.Plane.critical_points)
 
 
 @dataclass(frozen=True)
@@ -56,10 +56,10 @@ def compute(
     seed: Seed = 0,
 ) -> Iterator[Snapshot]:
     problem = common.sampled_problem(2, m, "gaussian", seed)
-    plane, population = theory.Plane.from_problem(problem), theory.Plane.population()
+    plane = theory.Plane.from_problem(problem)
     paths = (
         plane.path(alpha0, beta0, step_size, steps),
-        population.path(alpha0, beta0, step_size, steps),
+        _POPULATION.path(alpha0, beta0, step_size, steps),
     )
     yield Snapshot(problem, plane, *paths, _fates(plane, step_size))
 
@@ -80,12 +80,7 @@ def draw(snapshot: Snapshot, t: int | None) -> Frame:
     limit = _path(snapshot.population_path, t, "population", theme.THEORY)
     panels = [
         _square("sample", "The loss f", sample, f"m = {snapshot.problem.m:,}"),
-        _square(
-            "population",
-            "The population loss F",
-            [*_relief(theory.Plane.population()), *limit],
-            "m = ∞",
-        ),
+        _square("population", "The population loss F", [*_relief(_POPULATION), *limit], "m = ∞"),
         _square("basins", "Where starts end", basins, f"{solved:.0%} reach ±x♮"),
         region_plane.region_panel(snapshot.problem, plane.region, path.alpha, path.beta, t),
     ]
@@ -111,7 +106,7 @@ def _relief(plane: theory.Plane) -> list[Trace]:
         marks.area(*plane.sublevel_outline(level * plane.constant / 4), "", theme.LOSS)
         for level in _LEVELS
     ]
-    points = _critical_points(plane)
+    points = plane.critical_points()
     for kind, (name, symbol) in _KINDS.items():
         x, y = np.reshape([(p.alpha, p.beta) for p in points if p.kind == kind], (-1, 2)).T
         traces.append(
@@ -125,7 +120,7 @@ def _fates(plane: theory.Plane, step_size: float) -> Array:
     def fate(point: theory.CriticalPoint) -> int:
         return int(point.alpha < 0) if _is_signal(point.alpha, point.beta) else 2
 
-    ends = [fate(point) for point in _critical_points(plane)]
+    ends = [fate(point) for point in plane.critical_points()]
     lookup = np.array([*ends, 0, 0])
     lookup[[theory.UNSETTLED, theory.DIVERGED]] = 3, 4
     upper = plane.basins(_GRID, _GRID[len(_GRID) // 2 :, None], step_size, _BASIN_STEPS)
@@ -139,8 +134,8 @@ def _is_signal(alpha: float, beta: float) -> bool:
 
 def _summary(snapshot: Snapshot) -> str:
     ours = _ending(snapshot.plane, snapshot.path)
-    theirs = _ending(theory.Plane.population(), snapshot.population_path)
-    points = _critical_points(snapshot.plane)
+    theirs = _ending(_POPULATION, snapshot.population_path)
+    points = snapshot.plane.critical_points()
     traps = sum("minimum" in p.kind and not _is_signal(p.alpha, p.beta) for p in points)
     return (
         f"This run {ours}; the population's {theirs}. "
@@ -154,7 +149,7 @@ def _ending(plane: theory.Plane, path: theory.States) -> str:
         return "diverged"
     if _is_signal(alpha, beta):
         return f"reached {'x♮' if alpha > 0 else '−x♮'}"
-    for point in _critical_points(plane):
+    for point in plane.critical_points():
         if np.hypot(point.alpha - alpha, point.beta - beta) < 1e-2:
             return f"stopped at a {point.kind.replace('global', 'second global')}"
     return "has not settled"
