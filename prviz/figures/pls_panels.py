@@ -61,7 +61,8 @@ def aligned_panel(runs: pls.Runs, phases: pls.Phases) -> Panel:
 
 def cloud_panel(runs: pls.Runs, now: int) -> Panel:
     h = runs.h[now, :_MOST_DOTS]
-    name = "all runs now" if len(h) == len(runs.escape) else "some runs now"
+    note = _shown(runs, _MOST_DOTS)
+    name = "some runs now" if note else "all runs now"
     traces = [
         _flow(runs.model),
         marks.dots([-1, 0, 1], [0, 1, 0], colour=theme.INK, symbol="diamond"),
@@ -77,7 +78,7 @@ def cloud_panel(runs: pls.Runs, now: int) -> Panel:
         marks.dots(h[:, 0], np.abs(h[:, 1]), name, theme.RUN_THIN, size=9),
     ]
     x, y = Axis("h₁", -1.35, 1.35), Axis("|h₂|", -0.25, 1.22)
-    return Panel("cloud", "The cloud over the flow", x, y, traces, _shown(runs, _MOST_DOTS))
+    return Panel("cloud", "The cloud over the flow", x, y, traces, note)
 
 
 def noise_panel(runs: pls.Runs, predicted: pls.Phases | None, now: int) -> Panel:
