@@ -5,8 +5,6 @@ import tempfile
 import time
 from pathlib import Path
 
-import nbformat
-
 from benchmarks.harness import Row
 from tests.browser import driving
 
@@ -50,10 +48,7 @@ def timings(browser, url, slider):
 def usual_timings(browser):
     source = Path(__file__).with_name("usual_build.py").read_text(encoding="utf-8")
     with tempfile.TemporaryDirectory() as folder:
-        notebook = nbformat.v4.new_notebook(
-            cells=[nbformat.v4.new_code_cell(f"{source}\ndashboard()")]
-        )
-        nbformat.write(notebook, Path(folder, "usual.ipynb"))
+        driving.write_notebook(Path(folder, "usual.ipynb"), f"{source}\ndashboard()")
         options = ["--no-browser", "--Voila.ip=127.0.0.1", f"--port={driving.free_port()}"]
         with driving.Server("voila", "usual.ipynb", *options, folder=folder) as server:
             *figures, page = timings(browser, server.url, ".noUi-handle")
@@ -63,9 +58,7 @@ def usual_timings(browser):
 
 def lab_latency(browser, slider):
     with tempfile.TemporaryDirectory() as name, driving.lab_server(Path(name)) as server:
-        cell = nbformat.v4.new_code_cell("import prviz as pv\npv.explore('trajectory')")
-        kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-        nbformat.write(nbformat.v4.new_notebook(cells=[cell], metadata=kernel), f"{name}/one.ipynb")
+        driving.write_notebook(f"{name}/one.ipynb", "import prviz as pv\npv.explore('trajectory')")
         page = timed_page(browser)
         driving.run_in_lab(page, server, "one.ipynb")
         driving.ExplorerPage(page).settle().page.wait_for_timeout(5000)

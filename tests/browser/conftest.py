@@ -1,6 +1,5 @@
 import os
 
-import nbformat
 import pytest
 
 from tests.browser import driving
@@ -35,17 +34,11 @@ def server(browser):
 def lab(browser, tmp_path_factory):
     """JupyterLab, with a one-cell notebook for each way in."""
     folder = tmp_path_factory.mktemp("lessons")
-    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
     count = "import gc, threading; gc.collect(); print('explorers', sum(type(o).__name__ == "
     count += "'Explorer' for o in gc.get_objects()), 'threads', threading.active_count())"
-    for name, cells in {
-        "one": ["import prviz as pv\npv.explore('trajectory')"],
-        "rerun": ["import prviz as pv\ne = pv.explore('trajectory'); e.wait(); display(e)", count],
-    }.items():
-        cells = list(map(nbformat.v4.new_code_cell, cells))
-        nbformat.write(
-            nbformat.v4.new_notebook(cells=cells, metadata=kernel), folder / f"{name}.ipynb"
-        )
+    rerun = "import prviz as pv\ne = pv.explore('trajectory'); e.wait(); display(e)"
+    driving.write_notebook(folder / "one.ipynb", "import prviz as pv\npv.explore('trajectory')")
+    driving.write_notebook(folder / "rerun.ipynb", rerun, count)
     with driving.lab_server(folder) as server:
         server.folder = folder
         yield server

@@ -11,6 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import nbformat
 import numpy as np
 import psutil
 from playwright.sync_api import expect, sync_playwright
@@ -130,6 +131,13 @@ def lab_server(folder):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+def write_notebook(path, *sources):
+    """A notebook of code cells. It names its kernel, or JupyterLab would ask for one."""
+    cells = list(map(nbformat.v4.new_code_cell, sources))
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), path)
 
 
 def lab_command(page, command, **arguments):
