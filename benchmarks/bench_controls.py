@@ -9,7 +9,7 @@ import numpy as np
 import prviz as pv
 from benchmarks.bench_dashboard import timed_page
 from benchmarks.harness import Row
-from prviz.figures.state import State
+from prviz.live.state import State
 from tests.browser import driving
 
 # The parameter that sets each explorer's size: small, and ten times the usual.

@@ -9,8 +9,8 @@ import numpy as np
 import prviz as pv
 from benchmarks.harness import Row, milliseconds
 from prviz import theory
-from prviz.core.designs import fastest_gaussian
-from prviz.theory.claims import claims
+from prviz.claims.retrieval import claims
+from prviz.retrieval.operators.designs import fastest_gaussian
 
 STEPS = 200
 FIGURE_1 = (100, 200, 500, 800, 1000)

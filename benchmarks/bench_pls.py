@@ -8,7 +8,7 @@ from sklearn.cross_decomposition import PLSSVD
 
 from benchmarks.harness import Row, milliseconds
 from prviz import pls
-from prviz.pls.claims import claims
+from prviz.claims.pls import claims
 
 BLAS_THREADS = 1
 SEED = 41

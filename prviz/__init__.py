@@ -4,26 +4,26 @@ import importlib
 from typing import Any
 
 from prviz import theory
-from prviz.core.conjugate import ConjugateGradient
 from prviz.core.descent import GradientDescent, Momentum, PerturbedGradientDescent
 from prviz.core.driver import iterate, solve
 from prviz.core.geometry import align, distance
-from prviz.core.images import load_image
-from prviz.core.problem import Problem
-from prviz.core.projections import AlternatingMinimisation
-from prviz.core.recovery import recover
 from prviz.core.run import Run
-from prviz.core.solvers import SOLVERS
-from prviz.core.starts import StartAt, start
-from prviz.core.stochastic import Kaczmarz, StochasticGradientDescent
-from prviz.core.truncated import TruncatedAmplitudeFlow, TruncatedWirtingerFlow
+from prviz.retrieval.images import load_image
+from prviz.retrieval.problem import Problem
+from prviz.retrieval.recover.recovery import recover
+from prviz.retrieval.solvers.conjugate import ConjugateGradient
+from prviz.retrieval.solvers.projections import AlternatingMinimisation
+from prviz.retrieval.solvers.registry import SOLVERS
+from prviz.retrieval.solvers.stochastic import Kaczmarz, StochasticGradientDescent
+from prviz.retrieval.solvers.truncated import TruncatedAmplitudeFlow, TruncatedWirtingerFlow
+from prviz.retrieval.starts import StartAt, start
 
 # Loaded on first use, so that `import prviz` costs little more than NumPy does.
 _LAZY_MODULES = ("exercises", "figures", "pls")
 _LAZY_NAMES = {
-    "dashboard": "prviz.ui.dashboard",
-    "explore": "prviz.ui.explorer",
-    "sweep": "prviz.figures.sweep_plot",
+    "dashboard": "prviz.widgets.dashboard",
+    "explore": "prviz.widgets.explorer",
+    "sweep": "prviz.sweeps.plot",
 }
 
 __all__ = [

@@ -11,12 +11,16 @@ PACKAGE = Path(pv.__file__).parent
 LAYERS = {
     "base": 0,
     "core": 1,
+    "retrieval": 1,
     "theory": 2,
     "pls": 2,
-    "sweeps": 2,
+    "claims": 3,
+    "sweeps": 3,
     "exercises": 3,
     "figures": 3,
-    "ui": 4,
+    "explorers": 3,
+    "live": 4,
+    "widgets": 4,
     "app": 5,
 }
 LOWEST_LAYER_FOR = {"plotly": 3, "ipywidgets": 4, "anywidget": 4, "voila": 5}

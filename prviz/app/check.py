@@ -3,10 +3,10 @@
 import math
 import textwrap
 
-from prviz.base.claim import Claim
-from prviz.pls.claims import claims as pls_claims
+from prviz.claims.claim import Claim
+from prviz.claims.pls import claims as pls_claims
+from prviz.claims.retrieval import claims as theory_claims
 from prviz.sweeps import one_blas_thread
-from prviz.theory.claims import claims as theory_claims
 
 _TOPICS = {"Phase retrieval": theory_claims, "Online PLS": pls_claims}
 _WIDTH = 62

@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from prviz.app.frozen import embed
 from prviz.base.lessons import lessons
-from prviz.ui import assets
+from prviz.widgets import assets
 
 _ASSETS = "prviz-assets"
 _SIGNATURE = '<meta name="generator" content="prviz">'

@@ -10,9 +10,9 @@ from IPython import get_ipython
 
 from prviz.base.arguments import Array
 from prviz.figures import theme
-from prviz.figures.state import State
-from prviz.ui.explorer import Explorer
-from prviz.ui.scene import scene_of
+from prviz.live.scene import scene_of
+from prviz.live.state import State
+from prviz.widgets.explorer import Explorer
 
 
 def freeze_explorers() -> None:

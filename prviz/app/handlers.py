@@ -13,7 +13,7 @@ from tornado.websocket import WebSocketClosedError
 from voila.tornado.handler import TornadoVoilaHandler
 
 from prviz.app.admission import Admission
-from prviz.ui import assets
+from prviz.widgets import assets
 
 _LONGEST_START = 120  # seconds; Voila would wait for ever on a kernel that fails to start
 _KERNEL_ID = re.compile(r'"kernelId": "([\w-]+)"')

@@ -29,7 +29,7 @@ from prviz.app.handlers import PageHandler, PageSocket, PlotlyScript
 from prviz.app.lifetime import OwnKernel
 from prviz.base.arguments import whole_number
 from prviz.base.lessons import NOTEBOOKS, lessons
-from prviz.ui import assets
+from prviz.widgets import assets
 
 _DASHBOARD = "dashboard.ipynb"
 _PLOTLY_URL = f"/plotly-{version('plotly')}.js"

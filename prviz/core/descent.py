@@ -8,7 +8,7 @@ import numpy as np
 
 from prviz.base.arguments import Array, positive_number, real_number
 from prviz.core.geometry import gaussian_vector, norm
-from prviz.core.problem import Problem
+from prviz.retrieval.problem import Problem
 
 
 def natural_step(problem: Problem) -> float:

@@ -11,13 +11,13 @@ from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array, real_number, whole_number
 from prviz.base.randomness import Seed, stream
-from prviz.core import verdict
 from prviz.core.descent import GradientDescent
 from prviz.core.geometry import norm, squared_modulus
-from prviz.core.metered import MeteredProblem
-from prviz.core.problem import Problem
 from prviz.core.run import Run
-from prviz.core.starts import Start, start
+from prviz.retrieval import diagnosis
+from prviz.retrieval.metered import MeteredProblem
+from prviz.retrieval.problem import Problem
+from prviz.retrieval.starts import Start, start
 
 Solver = Callable[[Any, Array, np.random.Generator], Iterator[Array]]
 Probe = Callable[[Problem, Array], Any]
@@ -75,7 +75,7 @@ def iterate(
     """Like `solve`, but yield the run after every step. All but the last are "running"."""
     max_steps = whole_number("max_steps", max_steps, least=0)
     tol = real_number("tol", tol, least=0)
-    fit = max(tol, verdict.ROUNDING)
+    fit = max(tol, diagnosis.ROUNDING)
     metered = MeteredProblem(problem)
     x = start(metered, init, seed)
     iterates = _iterates_of(solver or GradientDescent(), metered, x.copy(), seed)
@@ -90,30 +90,30 @@ def iterate(
     stops_itself = getattr(solver, "stops_itself", False)  # a search may rest and go on
     watch = tol and not stops_itself
     for step in range(max_steps):
-        if tol and residuals[-1] <= fit and verdict.fits_small_rows(metered, x, fit):
+        if tol and residuals[-1] <= fit and diagnosis.fits_small_rows(metered, x, fit):
             break
         if (
             watch
             and step % _CHECK_EVERY == 0
-            and (ending := verdict.stuck(problem, recent, residuals))
+            and (ending := diagnosis.stuck(problem, recent, residuals))
         ):
             break
         yield Run(problem, x, step, "running", "Running…", recorder.histories)
         with np.errstate(all="ignore"):  # overflow is reported as divergence
             proposal = next(iterates, None)
             if proposal is None:
-                ending = verdict.at_rest(problem, x, residuals) if stops_itself else None
+                ending = diagnosis.at_rest(problem, x, residuals) if stops_itself else None
                 break
             proposal = _as_iterate(proposal, x)
             if not recorder.accept(proposal, ceiling):
-                ending = verdict.diverged(step + 1)
+                ending = diagnosis.diverged(step + 1)
                 break
         recent.append(x := proposal)
     blew_up = ending is not None and ending[0] == "diverged"
-    if not blew_up and residuals[-1] <= fit and verdict.fits_small_rows(metered, x, fit):
-        ending = verdict.fitted(problem, x, residuals)
-    ending = ending or verdict.stuck(problem, recent, residuals)
-    ending = ending or verdict.out_of_steps(problem, residuals)
+    if not blew_up and residuals[-1] <= fit and diagnosis.fits_small_rows(metered, x, fit):
+        ending = diagnosis.fitted(problem, x, residuals)
+    ending = ending or diagnosis.stuck(problem, recent, residuals)
+    ending = ending or diagnosis.out_of_steps(problem, residuals)
     yield Run(problem, x, len(residuals) - 1, *ending, recorder.histories)
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from prviz.base.arguments import Array
-from prviz.core.problem import Problem
+from prviz.retrieval.problem import Problem
 
 Status = Literal[
     "running",

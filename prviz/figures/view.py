@@ -1,16 +1,14 @@
 """The declaration of an explorer, from which its controls, links, code and figures derive."""
 
-import importlib
 import inspect
-import pkgutil
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from prviz.base.arguments import one_of, whole_number
-from prviz.figures import explorers, theme
+from prviz.figures import theme
 from prviz.figures.controls import Control, Upload
 from prviz.figures.frame import Frame
 from prviz.figures.static import to_figure
@@ -131,15 +129,3 @@ def differences(params: Params, other: Params) -> Params:
             isinstance(value, plain) and isinstance(other[name], plain) and value == other[name]
         )
     }
-
-
-@cache
-def views() -> dict[str, View]:
-    """Every explorer by name: the `VIEW` of each module in `prviz.figures.explorers`."""
-    modules = pkgutil.iter_modules(explorers.__path__, f"{explorers.__name__}.")
-    found = [importlib.import_module(module.name).VIEW for module in modules]
-    return {view.name: view for view in sorted(found, key=lambda view: view.order)}
-
-
-def find_view(name: str) -> View:
-    return views()[one_of("view", name, views())]

@@ -11,7 +11,7 @@ from prviz.base.arguments import Array, positive_number, whole_number
 from prviz.base.memory import require_memory
 from prviz.base.randomness import Seed, stream
 from prviz.core.descent import natural_step
-from prviz.core.problem import Problem
+from prviz.retrieval.problem import Problem
 from prviz.theory.signal import Signal, signal_of
 
 _ALL_SAMPLES_UP_TO = 1e7  # m²(n + 20), which is proportional to the cost of a step with every l

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array, positive_number, whole_number
 from prviz.core.geometry import norm
-from prviz.core.problem import Problem
+from prviz.retrieval.problem import Problem
 
 
 @dataclass(frozen=True)

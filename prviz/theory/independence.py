@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array
 from prviz.core.geometry import norm
-from prviz.core.problem import Problem
+from prviz.retrieval.problem import Problem
 from prviz.theory.signal import signal_of
 
 _SHARE = 1 / 5  # Figure 5's bound on |r₁| over |α|

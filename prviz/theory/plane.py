@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array, positive_number, whole_number
 from prviz.base.memory import require_memory
-from prviz.core.problem import Problem
+from prviz.retrieval.problem import Problem
 from prviz.theory.independence import Region, polygon_between
 from prviz.theory.population import States, follow
 from prviz.theory.signal import signal_of

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from prviz.base.arguments import Array
 from prviz.core.geometry import norm
-from prviz.core.problem import Problem
+from prviz.retrieval.problem import Problem
 
 
 class Signal(NamedTuple):

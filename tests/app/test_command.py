@@ -5,8 +5,8 @@ import pytest
 from prviz.app import check
 from prviz.app.command import main
 from prviz.app.copies import copy_notebooks
-from prviz.base.claim import Claim
 from prviz.base.lessons import lessons
+from prviz.claims.claim import Claim
 
 
 def exit_of(*arguments):

@@ -21,8 +21,8 @@ def watch():
 
 from prviz.figures import View
 from prviz.figures.frame import Frame
-from prviz.figures.state import State
-from prviz.ui.runner import Runner
+from prviz.live.state import State
+from prviz.widgets.runner import Runner
 
 def compute():
     while True:

@@ -12,10 +12,10 @@ from playwright.sync_api import expect
 
 import prviz as pv
 from prviz.figures import controls
-from prviz.figures.state import State, read_link
-from prviz.ui.scene import scene_of
+from prviz.live.scene import scene_of
+from prviz.live.state import State, read_link
 from tests.browser import driving
-from tests.figures.choices import SMALL
+from tests.explorers.choices import SMALL
 
 VIEWS = pv.figures.views()
 # The marks on screen, in stacking order, and those of a new plot of the same data.

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from prviz import pls
-from prviz.pls.claims import claims
+from prviz.claims.pls import claims
 
 ETA = 5e-5
 START = ([1, 2, 2], [2, -1, 2])

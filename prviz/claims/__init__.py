@@ -1,0 +1,1 @@
+"""All that `prviz check` measures."""

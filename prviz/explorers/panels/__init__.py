@@ -1,0 +1,1 @@
+"""Panels that several explorers, or the paper's figures, share."""

@@ -1,0 +1,102 @@
+"""Figure 5's picture: the near-independence region, in the plane through x♮ and an iterate."""
+
+import numpy as np
+
+from prviz import theory
+from prviz.base.arguments import Array
+from prviz.core.driver import Probe
+from prviz.core.geometry import norm
+from prviz.core.run import Run
+from prviz.figures import marks, theme
+from prviz.figures.frame import Axis, Panel
+from prviz.figures.marks import Trace
+from prviz.retrieval.problem import Problem
+
+SYMBOLS = {
+    "r₁": "the part along x♮ of ∇f − ∇F: how far these samples push α off the population's course",
+    "region": "where |r₁| ≤ |α|/5, so that the iterate moves as if the samples were fresh",
+}
+ALONG = Axis("α, signal part", -1.5, 1.5)
+ACROSS = Axis("β, across x♮", -1.5, 1.5)
+_MOST_ARROWS = 40
+_MOST_KEPT = 1e6  # numbers in A, and in a run's iterates
+
+
+def probes(problem: Problem, steps: int) -> dict[str, Probe]:
+    """What a run must record for `run_panel`: an iterate or its region, whichever is cheaper."""
+    if problem.n == 2:  # one plane holds the whole path, in which β has a sign
+        fixed, across = theory.Plane.from_problem(problem).region, axes(problem)[1]
+        return {"region": lambda _, x: fixed, "height": lambda _, x: across @ x}
+    if isinstance(problem.A, np.ndarray) and max(problem.m, steps) * problem.n <= _MOST_KEPT:
+        return {"x": lambda _, x: x}
+    x_true = problem.truth("The near-independence region")
+    s = problem.forward(x_true)
+
+    def region(metered: Problem, x: Array) -> theory.Region:
+        """From the step's own Ax, so it costs no product and asks nothing new of a lazy matrix."""
+        alpha = x_true @ x
+        beta = norm(x - alpha * x_true)
+        if beta <= 1e-12:  # on the signal's line, where any plane will do
+            return theory.near_independence_region(metered, x)
+        return theory.Region.from_projections(s, (metered.forward(x) - alpha * s) / beta)
+
+    return {"region": region}
+
+
+def run_panel(run: Run, t: int) -> Panel:
+    """The region at step t of a run that recorded `probes`."""
+    problem = run.problem
+    height = run.history("height") if problem.n == 2 else run.beta
+    if "x" in run.histories:
+        region = theory.near_independence_region(problem, run.histories["x"][t])
+    else:
+        region = run.histories["region"][t]
+    return region_panel(problem, region, run.alpha, height, t)
+
+
+def region_panel(
+    problem: Problem, region: theory.Region, alpha: Array, height: Array, t: int
+) -> Panel:
+    """The region with step t of a path. For n = 2 the plane holds the whole path, and the aᵢ."""
+    inside = bool(region.contains(alpha[t], height[t]))
+    here: tuple[list, list] = ([alpha[t]], [height[t]])
+    traces = backdrop(problem, region)
+    if problem.n == 2:
+        traces.append(marks.line(alpha, height, "path"))
+    traces += [
+        marks.dots(*(here if inside else ([], [])), "inside", size=16),
+        marks.dots(*(([], []) if inside else here), "outside", size=15, symbol="x-thin"),
+    ]
+    y = ACROSS if problem.n == 2 else Axis("β, the rest", -0.15, 1.3)
+    note = f"the iterate is {'inside' if inside else 'outside'}"
+    return Panel("region", "Near-independence", ALONG, y, traces, note, equal_aspect=True)
+
+
+def backdrop(problem: Problem, region: theory.Region) -> list[Trace]:
+    alpha, beta = region.outline(radius=5)
+    arrows = [_sample_arrows(problem)] if problem.n == 2 else []
+    return [
+        marks.area(alpha, beta, "region |r₁| ≤ |α|/5", theme.REGION),
+        *arrows,
+        marks.dots([-1, 1], [0, 0], colour=theme.INK, symbol="diamond"),
+        minimiser_labels(),
+    ]
+
+
+def minimiser_labels() -> Trace:
+    return marks.labels([-1.14, 1.14], [0, 0], ["−x♮", "x♮"], ["middle left", "middle right"])
+
+
+def _sample_arrows(problem: Problem) -> Trace:
+    x, y = axes(problem) @ problem.A[:_MOST_ARROWS].T
+    x, y = 1.4 * np.array([x, y]) / np.hypot(x, y)
+    shafts = [([0, across], [0, up]) for across, up in zip(x, y, strict=True)]
+    name = "aᵢ" if problem.m <= _MOST_ARROWS else f"{_MOST_ARROWS} of the aᵢ"
+    heads = marks.arrowheads(x, y, x, y, size=0.1)
+    return marks.curves([*shafts, heads], name, theme.SAMPLES, width=1.3)
+
+
+def axes(problem: Problem) -> Array:
+    """For n = 2, the rows x♮ and x♮ turned by a right angle."""
+    a, b = problem.truth("The plane")
+    return np.array([[a, b], [-b, a]])

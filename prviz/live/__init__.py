@@ -1,0 +1,1 @@
+"""What makes a view live, with no widgets, threads or I/O."""

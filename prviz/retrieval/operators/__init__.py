@@ -1,0 +1,1 @@
+"""The kinds of A, and linear algebra that works with all of them."""

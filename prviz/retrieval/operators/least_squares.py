@@ -1,0 +1,71 @@
+"""Linear least squares with A, whatever its kind and its units."""
+
+import numpy as np
+
+from prviz.base.arguments import Array
+from prviz.retrieval.problem import Problem
+
+
+def can_factor(problem: Problem) -> bool:
+    """Whether n³ operations are affordable, beside what the products with A cost."""
+    widest = 3000 if isinstance(problem.A, np.ndarray) else 500
+    return not hasattr(problem.A, "matvec") and problem.n <= widest
+
+
+class LeastSquares:
+    """Solves with B, which is A with its rows and columns scaled to entries of unit variance.
+
+    A matrix is factored once. An operator, or a very wide matrix, is solved by conjugate gradients.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self._rows, self._columns = problem.scales.balance
+        self._vectors: Array | None = None
+        rank = min(problem.m, problem.n)
+        self._values = np.full(rank, problem.m * problem.n / rank)  # unless factored, assume flat
+        if can_factor(problem):
+            values, vectors = np.linalg.eigh(self._gram())
+            kept = values > 1e-14 * values[-1]
+            self._values, self._vectors = values[kept], vectors[:, kept]
+            problem.charge(problem.n / 4)
+
+    def solve(self, target: Array, x: Array, ridge: float = 0.0, tol: float = 1e-3) -> Array:
+        """Minimise ‖Ax − target‖² + ridge·‖x‖², in the scaled units, beginning at x."""
+        problem = self._problem
+        descent = problem.adjoint((target - problem.forward(x)) / self._rows)
+        descent = descent - ridge * self._columns * x
+        if self._vectors is not None:
+            return x + self.precondition(descent, ridge)
+        from scipy.sparse.linalg import LinearOperator, cg
+
+        root = np.sqrt(self._columns)
+
+        def multiply(v: Array) -> Array:
+            return problem.adjoint(problem.forward(v / root) / self._rows) / root + ridge * v
+
+        normal = LinearOperator((problem.n, problem.n), matvec=multiply, dtype=x.dtype)
+        return x + cg(normal, descent / root, rtol=tol, maxiter=300)[0] / root
+
+    def precondition(self, gradient: Array, ridge: float = 0.0) -> Array:
+        """Apply (BᴴB + ridge)⁻¹ in the units of x; where A is not factored, only its diagonal."""
+        if self._vectors is None:
+            return gradient / self._columns
+        root = np.sqrt(self._columns)
+        coordinates = ((gradient / root).conj() @ self._vectors).conj()
+        return self._vectors @ (coordinates / (self._values + ridge)) / root
+
+    def leverage(self, ridge: float) -> float:
+        """The mean derivative of a fitted value with respect to its own target."""
+        return float(np.sum(self._values / (self._values + ridge))) / self._problem.m
+
+    def _gram(self) -> Array:
+        A, n = self._problem.A, self._problem.n
+        height = max(1, 4_000_000 // n)  # in blocks, so that A is never copied whole
+        gram = np.zeros((n, n), A.dtype)
+        for first in range(0, A.shape[0], height):
+            rows = slice(first, first + height)
+            block = A[rows] * self._rows[rows, None] ** -0.5
+            product = (block.conj() if self._problem.is_complex else block).T @ block
+            gram += product if isinstance(product, np.ndarray) else product.toarray()
+        return gram / np.sqrt(np.outer(self._columns, self._columns))

@@ -1,0 +1,273 @@
+"""The phase-retrieval problem: find x from y = |Ax|²."""
+
+import math
+import os
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from prviz.base.arguments import Array, as_numbers, one_of, real_number, whole_number
+from prviz.base.randomness import Seed, stream
+from prviz.core.geometry import align, gaussian_vector, norm, squared_modulus
+from prviz.retrieval.images import ImageFile, load_image
+from prviz.retrieval.noise import NOISE_MODELS
+from prviz.retrieval.operators.designs import DESIGNS, Sampler
+from prviz.retrieval.operators.diffraction import CodedDiffraction
+from prviz.retrieval.operators.scales import Scales
+from prviz.retrieval.validation import (
+    as_operator,
+    as_samples,
+    as_vector,
+    require_adjoint,
+    require_finite,
+)
+
+
+class Problem:
+    """Intensities y = |Ax|², and the least-squares loss that they define.
+
+    Parameters
+    ----------
+    A : (m, n) array, sparse matrix or LinearOperator
+        One sampling vector per row. If it is complex, so is the unknown.
+    y : (m,) array
+        Intensities. For amplitudes |Ax|, use `from_amplitudes`.
+    x_true : (n,) array, optional
+        The signal x♮. It is used to report errors, never to steer or stop a run.
+    noise : float, optional
+        The noise's norm relative to that of y, if known. It tells a noise floor from a stall.
+    design : str, optional
+        The law of A's rows. `synthetic` and `coded_diffraction` set it; leave it out otherwise.
+
+    Notes
+    -----
+    f(x) = Σ (|aᵢᵀx|² − yᵢ)² / 4m [2], and ∇f(x) = Aᴴ((|Ax|² − y) ⊙ Ax) / m [54].
+    """
+
+    def __init__(
+        self,
+        A: Any,
+        y: ArrayLike,
+        x_true: ArrayLike | None = None,
+        *,
+        noise: float | None = None,
+        design: str | None = None,
+    ) -> None:
+        self.A, self.design = as_operator(A), design
+        self.scales = Scales(self.A, standard=design not in (None, "custom"))
+        self.y = as_samples("y", y)
+        self.m, self.n = map(int, self.A.shape)
+        self.is_complex = np.dtype(self.A.dtype).kind == "c"
+        self.noise = None if noise is None else real_number("noise", noise, least=0)
+        if len(self.y) != self.m:
+            hint = " Pass its transpose, A.T." if len(self.y) == self.n else ""
+            raise ValueError(
+                f"A has shape {(self.m, self.n)} and y has shape {self.y.shape}, "
+                f"but A needs one row for each entry of y.{hint}"
+            )
+        if not self.y.mean() > 0:
+            raise ValueError("y holds intensities |Ax|², so its mean must be positive.")
+        if not 1e-60 < self.y.mean() < 1e60:
+            raise ValueError("The mean of y must lie between 1e-60 and 1e60. Change its units.")
+        self.x_true = None if x_true is None else self.as_unknown("x_true", x_true)
+        if self.x_true is not None and not self.x_true.any():
+            raise ValueError("x_true is zero, so errors relative to it are undefined.")
+        if hasattr(self.A, "matvec"):
+            if design in (None, "custom"):
+                require_adjoint(self.A)
+        elif not math.isfinite(self.gain):
+            is_dense = isinstance(self.A, np.ndarray)
+            name, entries = ("A", self.A) if is_dense else ("A.data", self.A.data)
+            require_finite(name, entries, "Drop that row of A and its entry of y.")
+
+    @classmethod
+    def from_amplitudes(cls, A: Any, b: ArrayLike, x_true: ArrayLike | None = None) -> Self:
+        """The problem with amplitudes b = |Ax|. Negative entries, left by noise, count as 0."""
+        return cls(A, np.maximum(as_samples("b", b), 0) ** 2, x_true)
+
+    @classmethod
+    def synthetic(
+        cls,
+        n: int = 100,
+        m: int | None = None,
+        design: str | Sampler = "gaussian",
+        noise: float = 0.0,
+        seed: Seed = None,
+        *,
+        noise_model: str = "gaussian",
+    ) -> Self:
+        """Draw A, and a signal uniformly from the unit sphere.
+
+        Parameters
+        ----------
+        n, m : int
+            Unknowns and samples; m is 10n unless given.
+        design : str or callable
+            The law of A's entries, or your own ``sampler(rng, m, n)`` that returns A.
+        noise : float
+            The norm of the noise in y, relative to that of the clean y.
+        noise_model : {"gaussian", "poisson"}
+        """
+        n = whole_number("n", n)
+        m = 10 * n if m is None else whole_number("m", m)
+        sampler = design if callable(design) else DESIGNS[one_of("design", design, DESIGNS)]
+        A = as_operator(sampler(stream(seed, "design"), m, n))
+        if A.shape != (m, n):
+            raise ValueError(f"design returned shape {A.shape}, not (m, n) = {(m, n)}.")
+        x_true = gaussian_vector(stream(seed, "signal"), n, np.dtype(A.dtype).kind == "c")
+        x_true /= norm(x_true)
+        name = "custom" if callable(design) else design
+        return cls._measured(A, x_true, name, noise, noise_model, seed)
+
+    @classmethod
+    def coded_diffraction(
+        cls,
+        image: ArrayLike | ImageFile,
+        masks: int = 12,
+        seed: Seed = 0,
+        *,
+        noise: float = 0.0,
+        noise_model: str = "gaussian",
+        size: int = 128,
+    ) -> Self:
+        """Photograph a picture's diffraction pattern through each of several random masks.
+
+        Parameters
+        ----------
+        image : 2-D array, str, path or binary file
+            A real or complex array, used as it is, or anything that `load_image` reads.
+        noise, noise_model
+            As in `synthetic`.
+        size : int
+            The longest side to which a file is scaled down.
+        """
+        masks = whole_number("masks", masks)
+        if isinstance(image, str | os.PathLike) or hasattr(image, "read"):
+            image = load_image(image, size)  # type: ignore[arg-type]
+        picture = as_numbers("image", image)
+        if picture.ndim != 2 or picture.size == 0:
+            hint = " For colour, pass one channel or their mean." if picture.ndim == 3 else ""
+            raise ValueError(f"image must be a 2-D array, but has shape {picture.shape}.{hint}")
+        require_finite("image", picture)
+        if not picture.any():
+            raise ValueError("image is black all over, so it diffracts no light.")
+        A = CodedDiffraction.draw(stream(seed, "design"), masks, picture.shape)
+        return cls._measured(A, picture.ravel(), "coded-diffraction", noise, noise_model, seed)
+
+    @classmethod
+    def _measured(
+        cls, A: Any, x_true: Array, design: str, noise: float, noise_model: str, seed: Seed
+    ) -> Self:
+        noise = real_number("noise", noise, least=0)
+        add_noise = NOISE_MODELS[one_of("noise_model", noise_model, NOISE_MODELS)]
+        y = squared_modulus(A @ x_true)
+        if noise:
+            y = add_noise(y, noise, stream(seed, "noise"))
+        return cls(A, y, x_true, noise=noise, design=design)
+
+    def picture(self, x: ArrayLike) -> Array:
+        """A coded-diffraction iterate as a 2-D array, with its phase aligned to the true picture's.
+
+        It is real if the true picture is, and otherwise complex.
+        """
+        shape, x_true = self._masks("picture").shape[1:], self.truth("picture")
+        aligned = align(self.as_unknown("x", x), x_true).reshape(shape)
+        return aligned if x_true.imag.any() else aligned.real
+
+    def pattern(self, mask: int = 0) -> Array:
+        """The intensities seen through one mask, with the zero frequency at the centre."""
+        masks = self._masks("pattern")
+        mask = whole_number("mask", mask, least=0, most=len(masks) - 1)
+        return np.fft.fftshift(self.y.reshape(masks.shape)[mask])
+
+    def _masks(self, needed_by: str) -> Array:
+        if not isinstance(self.A, CodedDiffraction):
+            raise ValueError(f"{needed_by} needs a problem from Problem.coded_diffraction.")
+        return self.A.masks
+
+    def forward(self, x: Array) -> Array:
+        """Ax, for a vector or for the columns of a matrix."""
+        return self.A @ x
+
+    def adjoint(self, r: Array) -> Array:
+        """Aᴴr, without copying A."""
+        if self.is_complex:
+            if r.ndim == 1 and hasattr(self.A, "rmatvec"):
+                return self.A.rmatvec(r)
+            return (self.A.T @ r.conj()).conj()
+        return self.A.T @ r
+
+    def remember(self, x: Array, z: Array) -> None:
+        """Tell a run that Ax = z, for a solver that updates z without a product."""
+
+    def charge(self, passes: float) -> None:
+        """Tell a run of passes made by reading A directly, without `forward` or `adjoint`."""
+
+    def misfit(self, x: Array) -> Array:
+        """|Ax|² − y."""
+        return squared_modulus(self.forward(x)) - self.y
+
+    def loss(self, x: ArrayLike) -> float:
+        """f(x), equation [2]."""
+        misfit = self.misfit(self._point(x))
+        return float(misfit @ misfit) / (4 * self.m)
+
+    def gradient(self, x: ArrayLike) -> Array:
+        """∇f(x), equation [54]."""
+        x = self._point(x)
+        z = self.forward(x)
+        return self.adjoint((squared_modulus(z) - self.y) * z) / self.m
+
+    @property
+    def gain(self) -> float:
+        """The mean of |Aᵢⱼ|², which sets the units of A. Operators are probed for it."""
+        return self.scales.gain
+
+    @cached_property
+    def amplitudes(self) -> Array:
+        """b = √y, where negative entries, left by noise, count as 0."""
+        return np.sqrt(np.maximum(self.y, 0))
+
+    @cached_property
+    def signal_norm(self) -> float:
+        """The data's estimate of ‖x♮‖, which is √(mean y) for entries of unit variance."""
+        if not 0 < self.gain < math.inf:
+            raise ValueError("A must be finite and not all zero.")
+        return math.sqrt(self.y.mean() / self.gain)
+
+    @property
+    def degrees_of_freedom(self) -> int:
+        """The real unknowns, less the global phase that no measurement can see."""
+        return 2 * self.n - 1 if self.is_complex else self.n
+
+    def truth(self, needed_by: str) -> Array:
+        """x♮, or an error saying that `needed_by` cannot do without it."""
+        if self.x_true is None:
+            raise ValueError(f"{needed_by} needs x_true: pass it as Problem(A, y, x_true).")
+        return self.x_true
+
+    def as_unknown(self, name: str, values: ArrayLike) -> Array:
+        """Check that `values` can stand for x, and return a flat copy of the unknown's type."""
+        x = as_numbers(name, values)
+        is_picture = isinstance(self.A, CodedDiffraction) and x.shape == self.A.masks.shape[1:]
+        x = as_vector(name, x.ravel() if is_picture else x)
+        if len(x) != self.n:
+            raise ValueError(f"{name} has {len(x):,} entries, but A has {self.n:,} columns.")
+        if self.is_complex:
+            return x.astype(complex, copy=False)
+        if x.imag.any():
+            raise ValueError(f"{name} is complex, but A is real and so is the unknown.")
+        return np.ascontiguousarray(x.real)
+
+    def _point(self, x: ArrayLike) -> Array:
+        # Solvers pass through untouched; a column would broadcast against y.
+        if type(x) is np.ndarray and x.shape == (self.n,):
+            return x
+        return self.as_unknown("x", x)
+
+    def __repr__(self) -> str:
+        design = f", design={self.design!r}" if self.design else ""
+        truth = "unknown" if self.x_true is None else "known"
+        return f"Problem(n={self.n}, m={self.m}{design}, x_true {truth})"

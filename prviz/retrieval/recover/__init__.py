@@ -1,0 +1,1 @@
+"""`recover`: the best method that we have, for people who just want the answer."""

@@ -1,0 +1,1 @@
+"""The solvers that rely on y = |Ax|²."""

@@ -1,0 +1,82 @@
+"""Conjugate gradients with an exact line search."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from prviz.base.arguments import Array
+from prviz.core.geometry import norm, squared_modulus
+from prviz.retrieval.problem import Problem
+
+
+@dataclass(frozen=True)
+class ConjugateGradient:
+    """Polak–Ribière conjugate gradients on the paper's loss. It needs no step size."""
+
+    def __call__(self, problem: Problem, x: Array, rng: np.random.Generator) -> Iterator[Array]:
+        weights = np.full(problem.m, problem.y.mean() ** -2)
+        return (x for x, _ in conjugate_steps(problem, x, weights))
+
+
+def conjugate_steps(
+    problem: Problem,
+    x: Array,
+    weights: Array,
+    precondition: Callable[[Array], Array] = lambda gradient: gradient,
+    products: Problem | None = None,
+) -> Iterator[tuple[Array, float]]:
+    """Yield each iterate with its loss Σ wᵢ(|zᵢ|² − yᵢ)², at one pass a step.
+
+    z = Ax moves along with x, so only directions are multiplied by A. `products` may therefore do
+    that in single precision: its errors shrink with the steps, and z is recomputed now and then.
+    """
+    products = products or problem
+    direction, previous, previous_slope = np.zeros_like(x), np.zeros_like(x), math.inf
+    z = problem.forward(x)
+    misfit = squared_modulus(z) - problem.y
+    weighted = weights * misfit
+    loss_when_exact = weighted @ misfit
+    while True:
+        gradient = products.adjoint(weighted * z)
+        downhill = -precondition(gradient)
+        slope = -float(np.vdot(downhill, gradient).real)
+        if not slope > 0:
+            yield x, float(weighted @ misfit)
+            continue
+        carry = max(0.0, (slope + np.vdot(downhill, previous).real) / previous_slope)
+        direction, previous, previous_slope = downhill + carry * direction, gradient, slope
+        dz = products.forward(direction)
+        step = _exact_step(z, dz, weights, weighted)
+        x, z = x + step * direction, z + step * dz
+        misfit = squared_modulus(z) - problem.y
+        weighted = weights * misfit
+        loss = float(weighted @ misfit)
+        if loss > 1e-11 * loss_when_exact:
+            problem.remember(x, z)
+        else:
+            z, loss_when_exact = problem.forward(x), loss
+            misfit = squared_modulus(z) - problem.y
+            weighted = weights * misfit
+        yield x, loss
+
+
+def _exact_step(z: Array, dz: Array, weights: Array, weighted_misfit: Array) -> float:
+    """The t that minimises the loss at z + t·dz, which is a quartic in t."""
+    if not (unit := norm(z) / (norm(dz) or math.inf)):
+        return 0.0
+    linear, square = (z.conj() * dz).real, squared_modulus(dz)
+    weighted_square = weights * square
+    quartic = [
+        (weighted_square @ square) * unit**2 * unit**2,
+        4 * (weighted_square @ linear) * unit**2 * unit,
+        (4 * (weights * linear) @ linear + 2 * weighted_misfit @ square) * unit**2,
+        4 * (weighted_misfit @ linear) * unit,
+    ]
+    a, b, c, d = map(float, quartic)
+    companion = [[-0.75 * b / a, -0.5 * c / a, -0.25 * d / a], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]
+    roots = np.linalg.eigvals(companion).real.tolist()
+    # The loss is even, so a far root can be the mirror image of a near one: prefer the near one.
+    margin = 1e-12 * a
+    return unit * min(roots, key=lambda t: (((a * t + b) * t + c) * t + d) * t + margin * t * t)
