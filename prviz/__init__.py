@@ -6,17 +6,18 @@ from typing import Any
 from prviz import theory
 from prviz.core.descent import GradientDescent, Momentum, PerturbedGradientDescent
 from prviz.core.driver import iterate, solve
-from prviz.core.geometry import align, distance
+from prviz.core.geometry import align, alpha_beta, distance
 from prviz.core.run import Run
+from prviz.core.starts import StartAt, start
 from prviz.retrieval.images import load_image
+from prviz.retrieval.operators.designs import fastest_gaussian
 from prviz.retrieval.problem import Problem
-from prviz.retrieval.recover.recovery import recover
+from prviz.retrieval.recover.recovery import Recovery, recover
 from prviz.retrieval.solvers.conjugate import ConjugateGradient
 from prviz.retrieval.solvers.projections import AlternatingMinimisation
 from prviz.retrieval.solvers.registry import SOLVERS
 from prviz.retrieval.solvers.stochastic import Kaczmarz, StochasticGradientDescent
 from prviz.retrieval.solvers.truncated import TruncatedAmplitudeFlow, TruncatedWirtingerFlow
-from prviz.retrieval.starts import StartAt, start
 
 # Loaded on first use, so that `import prviz` costs little more than NumPy does.
 _LAZY_MODULES = ("exercises", "figures", "pls")
@@ -35,13 +36,16 @@ __all__ = [
     "Momentum",
     "PerturbedGradientDescent",
     "Problem",
+    "Recovery",
     "Run",
     "StartAt",
     "StochasticGradientDescent",
     "TruncatedAmplitudeFlow",
     "TruncatedWirtingerFlow",
     "align",
+    "alpha_beta",
     "distance",
+    "fastest_gaussian",
     "iterate",
     "load_image",
     "recover",

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from prviz.base.randomness import Seed, stream
 from prviz.claims.claim import Claim
 from prviz.claims.studies import STUDIES
+from prviz.core.starts import start
 from prviz.retrieval.problem import Problem
-from prviz.retrieval.starts import start
 from prviz.theory.independence import fluctuation
 from prviz.theory.pointwise import fluctuation_terms
 from prviz.theory.population import state_evolution

@@ -12,9 +12,9 @@ from prviz.base.randomness import stream
 from prviz.core.descent import GradientDescent
 from prviz.core.driver import Probe, iterate, solve
 from prviz.core.run import Run
+from prviz.core.starts import start
 from prviz.retrieval.operators.designs import fastest_gaussian
 from prviz.retrieval.problem import Problem
-from prviz.retrieval.starts import start
 from prviz.theory.auxiliary import iterate_auxiliary
 from prviz.theory.guarantees import distance_bound, start_condition
 from prviz.theory.independence import near_independence_region

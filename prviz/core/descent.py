@@ -11,11 +11,6 @@ from prviz.core.geometry import gaussian_vector, norm
 from prviz.retrieval.problem import Problem
 
 
-def natural_step(problem: Problem) -> float:
-    """The paper's η = 0.1/‖x♮‖² in the units of the data; twice that for complex data."""
-    return (0.2 if problem.is_complex else 0.1) / (problem.gain * problem.signal_norm) ** 2
-
-
 @dataclass(frozen=True)
 class SteppedSolver:
     """A solver with a step size, which is scaled from the data unless given."""
@@ -101,7 +96,7 @@ class PerturbedGradientDescent(SteppedSolver):
 
 
 def _guarded_descent(problem: Problem, x: Array, momentum: float = 0.0) -> Iterator[Array]:
-    step = longest = natural_step(problem)
+    step = longest = problem.natural_step
     loss, previous = problem.loss(x), x
     rounding = 1e-28 * float(problem.y @ problem.y) / problem.m
     while True:

@@ -14,10 +14,10 @@ from prviz.base.randomness import Seed, stream
 from prviz.core.descent import GradientDescent
 from prviz.core.geometry import norm, squared_modulus
 from prviz.core.run import Run
+from prviz.core.starts import Start, start
 from prviz.retrieval import diagnosis
 from prviz.retrieval.metered import MeteredProblem
 from prviz.retrieval.problem import Problem
-from prviz.retrieval.starts import Start, start
 
 Solver = Callable[[Any, Array, np.random.Generator], Iterator[Array]]
 Probe = Callable[[Problem, Array], Any]

@@ -1,6 +1,7 @@
 """Lengths and angles, with one formula for real and complex vectors."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -36,3 +37,23 @@ def align(x: ArrayLike, x_true: ArrayLike) -> Array:
 def distance(x: ArrayLike, x_true: ArrayLike) -> float:
     """The ℓ2 distance up to a global sign or phase, equation [4]."""
     return norm(align(x, x_true).ravel() - as_numbers("x_true", x_true).ravel())
+
+
+def alpha_beta(x: Array, x_true: Array) -> tuple[Any, Any]:
+    """Split x into its parts along x♮ and across it, both relative to ‖x♮‖, as in equation [7].
+
+    α = ⟨x♮, x⟩/‖x♮‖² and β = ‖x − αx♮‖/‖x♮‖. α is signed for real data; for complex data it is the
+    modulus. An (n,) vector gives two floats, and a (..., n) stack of vectors gives two arrays.
+
+    >>> alpha_beta(np.array([-1.0, 4.0]), np.array([2.0, 0.0]))
+    (-0.5, 2.0)
+    """
+    energy = float(np.vdot(x_true, x_true).real)
+    if x.ndim == 1:  # every step of a run comes here, so it avoids NumPy's slower general calls
+        alpha = np.vdot(x_true, x).item() / energy
+        rest = norm(x - alpha * x_true)
+    else:
+        alpha = x @ x_true.conj() / energy
+        rest = np.linalg.norm(x - alpha[..., None] * x_true, axis=-1)
+    is_complex = x.dtype.kind == "c" or x_true.dtype.kind == "c"
+    return abs(alpha) if is_complex else alpha, rest / math.sqrt(energy)

@@ -8,10 +8,10 @@ import numpy as np
 
 from prviz import pls
 from prviz.core.geometry import align
+from prviz.core.starts import start
 from prviz.exercises.feedback import MistakeError, compare, exercise, given
 from prviz.exercises.paper import example
 from prviz.retrieval.problem import Problem
-from prviz.retrieval.starts import start
 
 
 @exercise

@@ -9,9 +9,9 @@ from prviz import theory
 from prviz.base.arguments import Array
 from prviz.core.descent import GradientDescent
 from prviz.core.driver import solve
+from prviz.core.starts import start
 from prviz.exercises.feedback import compare, exercise
 from prviz.retrieval.problem import Problem
-from prviz.retrieval.starts import start
 
 
 def example() -> tuple[Problem, Array]:

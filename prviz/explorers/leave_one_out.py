@@ -12,6 +12,7 @@ from prviz.base.arguments import Array
 from prviz.core.descent import GradientDescent
 from prviz.core.driver import iterate
 from prviz.core.run import Run
+from prviz.core.starts import start
 from prviz.explorers import common
 from prviz.explorers.common import Seed, Steps, StepSize
 from prviz.explorers.panels import auxiliary_panels
@@ -19,7 +20,6 @@ from prviz.figures import marks, theme
 from prviz.figures.controls import Slider, decades
 from prviz.figures.frame import Axis, Frame, Panel, cursor_at
 from prviz.figures.view import Params, View
-from prviz.retrieval.starts import start
 
 _MOST_SAMPLES = 20_000
 

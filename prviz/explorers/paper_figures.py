@@ -9,6 +9,7 @@ from prviz import theory
 from prviz.base.arguments import whole_number
 from prviz.core.descent import GradientDescent
 from prviz.core.driver import solve
+from prviz.core.starts import start
 from prviz.explorers import common
 from prviz.explorers.panels import (
     auxiliary_panels,
@@ -21,7 +22,6 @@ from prviz.figures import theme
 from prviz.figures.frame import Frame, Panel
 from prviz.figures.static import to_figure
 from prviz.retrieval.problem import Problem
-from prviz.retrieval.starts import start
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go

@@ -10,6 +10,7 @@ from prviz import theory
 from prviz.core.descent import GradientDescent
 from prviz.core.driver import iterate
 from prviz.core.run import Run
+from prviz.core.starts import StartAt
 from prviz.explorers import common
 from prviz.explorers.common import Samples, Seed, Steps, StepSize, Unknowns
 from prviz.explorers.panels import population_panels, state_plane
@@ -17,7 +18,6 @@ from prviz.figures import marks, theme
 from prviz.figures.controls import Choice, Slider, evenly
 from prviz.figures.frame import Axis, Frame, Panel, cursor_at
 from prviz.figures.view import View
-from prviz.retrieval.starts import StartAt
 from prviz.theory.perturbed import fresh_step
 from prviz.theory.population import walk
 

@@ -7,6 +7,7 @@ from typing import Annotated
 from prviz.base.arguments import Array
 from prviz.core.driver import Solver, iterate
 from prviz.core.run import Run
+from prviz.core.starts import start
 from prviz.explorers import common
 from prviz.explorers.common import Samples, Seed
 from prviz.explorers.panels import run_panels
@@ -16,7 +17,6 @@ from prviz.figures.frame import Axis, Frame, cursor_at
 from prviz.figures.view import View
 from prviz.retrieval.problem import Problem
 from prviz.retrieval.solvers.registry import SOLVERS
-from prviz.retrieval.starts import start
 
 _STARTS = {"random": "random", "spectral": "spectral", "optimal-spectral": "optimal spectral"}
 _CLOCKS = {"passes": "passes", "steps": "steps"}

@@ -11,6 +11,7 @@ from prviz.base.arguments import Array
 from prviz.core.descent import GradientDescent
 from prviz.core.driver import iterate
 from prviz.core.run import Run
+from prviz.core.starts import StartAt
 from prviz.explorers import common
 from prviz.explorers.common import Samples, Seed, Steps, StepSize, Unknowns
 from prviz.explorers.panels import region_plane, state_plane
@@ -18,7 +19,6 @@ from prviz.figures import marks, theme
 from prviz.figures.controls import Choice, Slider, evenly
 from prviz.figures.frame import Axis, Frame, Panel, cursor_at
 from prviz.figures.view import Params, View
-from prviz.retrieval.starts import StartAt
 
 _STARTS = {
     "random": "random",

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Generator
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,7 +14,7 @@ from prviz.base.randomness import Seed, stream
 from prviz.core.geometry import align, gaussian_vector, norm, squared_modulus
 from prviz.retrieval.images import ImageFile, load_image
 from prviz.retrieval.noise import NOISE_MODELS
-from prviz.retrieval.operators.designs import DESIGNS, Sampler
+from prviz.retrieval.operators.designs import Sampler, draw_design
 from prviz.retrieval.operators.diffraction import CodedDiffraction
 from prviz.retrieval.operators.scales import Scales
 from prviz.retrieval.validation import (
@@ -110,10 +111,31 @@ class Problem:
             The norm of the noise in y, relative to that of the clean y.
         noise_model : {"gaussian", "poisson"}
         """
+        drawing = cls.synthetic_in_blocks(n, m, design, noise, seed, noise_model=noise_model)
+        while True:
+            try:
+                next(drawing)
+            except StopIteration as finished:
+                return finished.value
+
+    @classmethod
+    def synthetic_in_blocks(
+        cls,
+        n: int = 100,
+        m: int | None = None,
+        design: str | Sampler = "gaussian",
+        noise: float = 0.0,
+        seed: Seed = None,
+        *,
+        noise_model: str = "gaussian",
+    ) -> Generator[None, None, Self]:
+        """Return what `synthetic` returns, but yield None every few milliseconds while drawing A.
+
+        A live view stays responsive with ``problem = yield from Problem.synthetic_in_blocks(n)``.
+        """
         n = whole_number("n", n)
         m = 10 * n if m is None else whole_number("m", m)
-        sampler = design if callable(design) else DESIGNS[one_of("design", design, DESIGNS)]
-        A = as_operator(sampler(stream(seed, "design"), m, n))
+        A = as_operator((yield from draw_design(design, stream(seed, "design"), m, n)))
         if A.shape != (m, n):
             raise ValueError(f"design returned shape {A.shape}, not (m, n) = {(m, n)}.")
         x_true = gaussian_vector(stream(seed, "signal"), n, np.dtype(A.dtype).kind == "c")
@@ -236,6 +258,11 @@ class Problem:
         if not 0 < self.gain < math.inf:
             raise ValueError("A must be finite and not all zero.")
         return math.sqrt(self.y.mean() / self.gain)
+
+    @property
+    def natural_step(self) -> float:
+        """The paper's η = 0.1/‖x♮‖² in the units of the data; twice that for complex data."""
+        return (0.2 if self.is_complex else 0.1) / (self.gain * self.signal_norm) ** 2
 
     @property
     def degrees_of_freedom(self) -> int:

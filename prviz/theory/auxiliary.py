@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from prviz.base.arguments import Array, positive_number, whole_number
 from prviz.base.memory import require_memory
 from prviz.base.randomness import Seed, stream
-from prviz.core.descent import natural_step
 from prviz.retrieval.problem import Problem
 from prviz.theory.signal import Signal, signal_of
 
@@ -143,7 +142,7 @@ def iterate_auxiliary(
     """Like `auxiliary_sequences`, but yield the gaps at the start and after every step."""
     signal = signal_of(problem, "An auxiliary sequence")
     x0 = problem.as_unknown("x0", x0)
-    eta = natural_step(problem) if step_size is None else positive_number("step_size", step_size)
+    eta = problem.natural_step if step_size is None else positive_number("step_size", step_size)
     steps = whole_number("steps", steps, least=0)
     left_out = _samples_to_leave_out(problem, x0, leave_out)
     half = len(left_out) + 1

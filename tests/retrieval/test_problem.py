@@ -4,6 +4,7 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 import prviz as pv
+from prviz.base.randomness import stream
 from prviz.core.geometry import gaussian_vector
 from prviz.retrieval.operators.designs import DESIGNS
 
@@ -13,7 +14,7 @@ def sparse_rows(rng, m, n):
 
 
 def complex_operator(rng, m, n):
-    return aslinearoperator(DESIGNS["complex-gaussian"](rng, m, n))
+    return aslinearoperator(gaussian_vector(rng, m * n, True).reshape(m, n))
 
 
 @pytest.fixture(params=[*DESIGNS, sparse_rows, complex_operator, "diffraction"])
@@ -68,3 +69,24 @@ def test_a_faulty_operator_is_explained():
 def test_a_sampler_must_return_the_size_asked_for():
     with pytest.raises(ValueError, match=r"\(5, 50\), not"):
         pv.Problem.synthetic(5, design=lambda rng, m, n: rng.random((n, m)))
+
+
+@pytest.mark.parametrize("design", ["gaussian", "rademacher", "complex-gaussian"])
+def test_drawing_in_blocks_gives_the_matrix_of_a_single_draw(design):
+    rng = stream(4, "design")
+    if design == "rademacher":
+        expected = np.sign(rng.random((3000, 200)) - 0.5)
+    else:
+        expected = gaussian_vector(rng, 600_000, design != "gaussian").reshape(3000, 200)
+    np.testing.assert_allclose(pv.Problem.synthetic(200, 3000, design, seed=4).A, expected, 1e-15)
+    assert len(list(pv.Problem.synthetic_in_blocks(200, 3000, design))) >= 2
+
+
+@pytest.mark.parametrize("phase", [-1, np.exp(2j)])
+def test_alpha_and_beta_are_relative_to_the_signal(phase):
+    x_true, across = phase * np.array([3.0, 4, 0]), np.array([0, 0, 5.0])
+    x = 0.3 * phase * x_true + 0.7 * across
+    expected = (-0.3 if phase == -1 else 0.3, 0.7)
+    assert pv.alpha_beta(x, x_true) == pytest.approx(expected)
+    stacked = pv.alpha_beta(np.array([x, 2 * x]), x_true)
+    np.testing.assert_allclose(stacked, np.outer(expected, [1, 2]))

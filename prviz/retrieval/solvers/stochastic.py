@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from prviz.base.arguments import Array, whole_number
-from prviz.core.descent import SteppedSolver, natural_step
+from prviz.core.descent import SteppedSolver
 from prviz.core.geometry import norm, squared_modulus
 from prviz.retrieval.problem import Problem
 
@@ -55,7 +55,7 @@ class StochasticGradientDescent(SteppedSolver):
     def __call__(self, problem: Problem, x: Array, rng: np.random.Generator) -> Iterator[Array]:
         A, y, cooling = _matrix(problem, self), problem.y, _Cooling()
         size = min(self.batch_size, problem.m)
-        longest = natural_step(problem) * size / (size + problem.n)
+        longest = problem.natural_step * size / (size + problem.n)
         while True:
             squares = 0.0
             for batch in np.split(rng.permutation(problem.m), range(size, problem.m, size)):
