@@ -9,7 +9,6 @@ import plotly.io
 from IPython import get_ipython
 
 from prviz.base.arguments import Array
-from prviz.figures import theme
 from prviz.live.scene import scene_of
 from prviz.live.state import State
 from prviz.widgets.explorer import Explorer
@@ -51,7 +50,6 @@ def _frozen(state: State) -> dict[str, Any]:
     return {
         "scenes": scenes,
         "first": values.index(current),
-        "dark": theme.DARK,
         "symbols": symbols,
     }
 

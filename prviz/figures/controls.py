@@ -6,8 +6,10 @@ A control knows its label, what it accepts, and how its value reads as text in a
 import contextlib
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 from prviz.base.arguments import one_of, real_number, whole_number
@@ -35,33 +37,40 @@ class Control:
     def format(self, value: Any) -> str:
         return str(value)
 
+    def can_link(self, value: Any) -> bool:
+        """Whether a link can carry `value`. It cannot carry what only Python can supply."""
+        return True
+
     def describe(self, value: Any) -> str:
         return f"{self.symbol or self.meaning} = {self.format(value)}"
 
 
 @dataclass(frozen=True)
 class Slider(Control):
-    """A number between the first and the last stop; whole if the stops are ints."""
+    """A number between the first and the last stop; whole if every stop is an int."""
 
     stops: Sequence[float]
 
+    @cached_property
+    def is_whole(self) -> bool:
+        return all(isinstance(stop, Integral) for stop in self.stops)
+
     def check(self, name: str, value: Any) -> float:
         least, most = self.stops[0], self.stops[-1]
-        if isinstance(least, int) and isinstance(most, int):
-            return whole_number(name, value, least, most)
+        if self.is_whole:
+            return whole_number(name, value, int(least), int(most))
         return real_number(name, value, least, most)
 
     def parse(self, text: str) -> Any:
         # A comma groups thousands in a count, and is the decimal mark in anything else.
-        counts = isinstance(self.stops[0], int)
-        plain = re.sub(r",(?=\d{3}\b)", "", text) if counts else text.replace(",", ".")
+        plain = re.sub(r",(?=\d{3}\b)", "", text) if self.is_whole else text.replace(",", ".")
         for number in (int, float):
             with contextlib.suppress(ValueError):
                 return number(plain.replace("−", "-"))
         return text
 
     def format(self, value: Any) -> str:
-        return repr(value).removesuffix(".0")
+        return str(value).removesuffix(".0")
 
 
 @dataclass(frozen=True)
@@ -75,23 +84,55 @@ class SeedBox(Slider):
 
 @dataclass(frozen=True)
 class Choice(Control):
-    """One of several names. `options` maps each to its label."""
+    """One of several names. `options` maps each to its label.
+
+    With `takes_own`, a function or other callable from Python may stand in for a name.
+    """
 
     options: Mapping[str, str]
+    takes_own: bool = False
 
     def check(self, name: str, value: Any) -> Any:
+        if self.takes_own and callable(value):
+            return value
         return one_of(name, value, self.options)
+
+    def format(self, value: Any) -> str:
+        if isinstance(value, str):
+            return value
+        return getattr(value, "__name__", type(value).__name__)
+
+    def can_link(self, value: Any) -> bool:
+        return isinstance(value, str)
+
+
+@dataclass(frozen=True)
+class Named:
+    """An item of `Several` under a label that the user chose."""
+
+    label: str
+    item: Any
 
 
 @dataclass(frozen=True)
 class Several(Control):
-    """Any of several names, as a tuple. From Python, functions may stand among them."""
+    """Any of several names, as a tuple.
+
+    From Python, callables may stand among them, and a dict gives each item a label: its entries
+    become `Named` items.
+    """
 
     options: Mapping[str, str]
 
     def check(self, name: str, value: Any) -> tuple:
-        items = value if isinstance(value, list | tuple) else [value]
-        return tuple(item if callable(item) else one_of(name, item, self.options) for item in items)
+        if isinstance(value, Mapping):
+            value = [Named(str(label), item) for label, item in value.items()]
+        items = tuple(value) if isinstance(value, list | tuple) else (value,)
+        for item in items:
+            bare = item.item if isinstance(item, Named) else item
+            if not callable(bare):
+                one_of(name, bare, self.options)
+        return items
 
     def parse(self, text: str) -> Any:
         return text.split(",") if text else []
@@ -118,10 +159,20 @@ class Switch(Control):
 class Upload(Control):
     """A picture: the bytes of a file from the page, or from Python a path or an array.
 
-    Links never carry it, so a link cannot name a file on the server.
+    Links never carry it, so a link cannot name a file on the server. `verify` raises a ValueError
+    for bytes that cannot be used, which then leave the earlier upload in place.
     """
 
     most_bytes: int = 25_000_000
+    verify: Callable[[bytes], object] | None = None
+
+    def check(self, name: str, value: Any) -> Any:
+        if self.verify and isinstance(value, bytes):
+            self.verify(value)
+        return value
+
+    def can_link(self, value: Any) -> bool:
+        return False
 
 
 def evenly(least: float, most: float, step: float) -> list[float]:

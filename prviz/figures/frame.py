@@ -67,6 +67,9 @@ class Frame:
     last : the time cursor's last position; 0 for a view without time
     moment : the cursor's position in words, such as "t = 12"
     implied : values for controls that the current settings override, such as a random start's α₀
+    progress : what an unfinished computation has found so far; it stands in for the message
+        after Stop
+    landmarks : for a slider's name, a value to mark on its track and that mark's label
     """
 
     panels: Sequence[Panel]
@@ -74,6 +77,8 @@ class Frame:
     last: int = 0
     moment: str = ""
     implied: Mapping[str, Any] = field(default_factory=dict)
+    progress: str = ""
+    landmarks: Mapping[str, tuple[float, str]] = field(default_factory=dict)
 
     def with_pins(self, pins: Sequence[tuple[str, "Frame"]]) -> Self:
         """Overlay the kept traces of other frames, each frame in its own style and label."""

@@ -1,8 +1,7 @@
 """The declaration of an explorer, from which its controls, links, code and figures derive."""
 
 import inspect
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -18,6 +17,9 @@ if TYPE_CHECKING:
 
 Params = dict[str, Any]
 MOST_PINS = len(theme.PINS)
+# A view yields this once the picture stands, if all further work only adds to it. The page then
+# draws at once, and the rest waits until the controls are still.
+BACKGROUND = object()
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,7 @@ class View:
     Attributes
     ----------
     compute : ``compute(**params)`` yields ever more complete snapshots, a few milliseconds apart.
+        It yields None while it has nothing new to show, and may yield `BACKGROUND` once.
         Its annotated signature declares the parameters. One with no control is Python-only.
     draw : ``draw(snapshot, t)`` returns the frame with the time cursor at t, or at the end if None.
     order : the place in the dashboard's navigation
@@ -34,6 +37,10 @@ class View:
     presets : the stories that a lecturer tells, as keywords for `figure`
     couple : ``couple(params, changes)`` returns the further changes that those imply
     pointers : for a panel's key, ``pointer(params, x, y)`` returns the changes that a click makes
+    unused : ``unused(params)`` names the parameters that have no effect at these settings
+    most : ``most(params)`` maps sliders to the largest value that the other settings allow
+    selectors : ``selectors(params)`` names the parameters that only choose what to look at.
+        After Stop, changing them does not resume the work that follows `BACKGROUND`.
     offline : the parameter, and its values, that an HTML export precomputes
     """
 
@@ -47,6 +54,9 @@ class View:
     couple: Callable[[Params, Params], Params] = lambda params, changes: {}
     pointers: Mapping[str, Callable[[Params, float, float], Params]] = field(default_factory=dict)
     offline: tuple[str, Sequence[Any]] | None = None
+    unused: Callable[[Params], Collection[str]] = lambda params: ()
+    most: Callable[[Params], Mapping[str, float]] = lambda params: {}
+    selectors: Callable[[Params], Collection[str]] = lambda params: ()
 
     @cached_property
     def _parameters(self) -> Mapping[str, inspect.Parameter]:
@@ -64,7 +74,7 @@ class View:
     @cached_property
     def linkable(self) -> dict[str, Control]:
         """The controls whose values a link can carry."""
-        return {k: control for k, control in self.controls.items() if type(control) is not Upload}
+        return {k: c for k, c in self.controls.items() if not isinstance(c, Upload)}
 
     @property
     def defaults(self) -> Params:
@@ -94,15 +104,21 @@ class View:
 
     def pin_label(self, pin: Params, params: Params) -> str:
         """What sets a pinned run apart from the current one."""
+        distinct = {*differences(pin, params), *self.unused(params)} - {*self.unused(pin)}
         described = [
             self.linkable[name].describe(value) if name in self.linkable else f"another {name}"
-            for name, value in differences(pin, params).items()
+            for name, value in pin.items()
+            if name in distinct
         ]
         return ", ".join(described) or "these settings"
 
     def frame(self, params: Params, t: int | None = None, pins: Sequence[Params] = ()) -> Frame:
         """Compute to the end, and draw."""
-        frame = self.draw(deque(self.compute(**params), maxlen=1)[0], t)
+        latest = None
+        for snapshot in self.compute(**params):
+            if snapshot is not None and snapshot is not BACKGROUND:
+                latest = snapshot
+        frame = self.draw(latest, t)
         return frame.with_pins([(self.pin_label(pin, params), self.frame(pin)) for pin in pins])
 
     def figure(self, **settings: Any) -> "go.Figure":

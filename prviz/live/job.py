@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from prviz.figures.frame import Frame
-from prviz.figures.view import Params, View
+from prviz.figures.view import BACKGROUND, Params, View
 
 
 class Job:
@@ -28,6 +28,8 @@ class Job:
         deadline = time.perf_counter() + seconds
         try:
             for snapshot in self._snapshots or ():
+                if snapshot is None or snapshot is BACKGROUND:
+                    continue
                 self.snapshot = snapshot
                 if time.perf_counter() > deadline or interrupted():
                     return

@@ -21,7 +21,7 @@ def scene_of(state: State, frame: Frame) -> dict[str, Any]:
         scale = theme.PRESENTER_SCALE if len(visible) <= 2 else theme.CROWDED_PRESENTER_SCALE
         if not visible or cursor_at(state.t, frame.last) < frame.last:
             message = ""  # it would give the ending away
-    return {
+    scene = {
         "panels": [
             _live(panel, scale) | {"pointer": panel.key in view.pointers} for panel in visible
         ],
@@ -33,6 +33,17 @@ def scene_of(state: State, frame: Frame) -> dict[str, Any]:
         ],
         "query": state.to_query(),
     }
+    return _with_both_themes(scene)
+
+
+def _with_both_themes(value: Any) -> Any:
+    if isinstance(value, theme.Colour):
+        return {"light": str(value), "dark": value.dark}
+    if isinstance(value, dict):
+        return {key: _with_both_themes(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_with_both_themes(inner) for inner in value]
+    return value
 
 
 def _live(panel: Panel, scale: float) -> dict[str, Any]:

@@ -7,9 +7,7 @@ from typing import Any
 
 import anywidget
 import numpy as np
-import traitlets
 
-from prviz.figures import theme
 from prviz.widgets import assets
 
 _MOST_IN_FLIGHT = 3  # enough to hide a slow link's round trip, too few to queue behind it
@@ -26,7 +24,6 @@ class Canvas(anywidget.AnyWidget):
 
     _esm = assets.text("board.js") + assets.text("canvas.js")
     _css = assets.text("board.css") + assets.text("explorer.css")
-    dark = traitlets.Dict(theme.DARK).tag(sync=True)
 
     def __init__(self, listener: Callable[[dict[str, Any]], None]) -> None:
         super().__init__()

@@ -10,11 +10,11 @@ for (const node of document.querySelectorAll(".pv-figure")) {
 }
 
 for (const node of document.querySelectorAll(".pv-explorer")) {
-  const { scenes, first, dark, symbols } = contentOf(node);
+  const { scenes, first, symbols } = contentOf(node);
   const label = element("label", "", node);
   const slider = Object.assign(element("input", "", label), { type: "range", max: scenes.length - 1, value: first });
   const readout = element("strong", "", label);
-  const board = new Board(element("div", "", node), dark);
+  const board = new Board(element("div", "", node));
   slider.oninput = () => {
     readout.textContent = scenes[slider.value].label;
     board.draw(scenes[slider.value]);

@@ -163,8 +163,8 @@ class Plot {
 }
 
 class Board {
-  // `dark` maps light colours to dark ones; `report`, if given, hears clicks.
-  constructor(root, dark, report) {
+  // `report`, if given, hears clicks.
+  constructor(root, report) {
     Object.assign(this, { root, report, plots: new Map() });
     root.classList.add("pv-board");
     this.notice = element("div", "pv-notice", root);
@@ -175,7 +175,7 @@ class Board {
     this.message.setAttribute("role", "status");
     // Plotly writes into what it is given, so this always copies.
     this.themed = (value) => {
-      if (typeof value === "string") return (this.theme === "dark" && Object.hasOwn(dark, value) && dark[value]) || value;
+      if (value?.dark) return value[this.theme];
       if (Array.isArray(value)) return value.map(this.themed);
       if (value?.constructor !== Object) return value;
       return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, this.themed(inner)]));

@@ -37,7 +37,7 @@ function download(name, text) {
 export default {
   render({ model, el }) {
     let scene, scheduled, point, removed;
-    const board = new Board(el, model.get("dark"), (event) => {
+    const board = new Board(el, (event) => {
       if (!event.dragged) return model.send(event);
       if (!point) requestAnimationFrame(() => (model.send(point), (point = null))); // one a frame
       point = event;
