@@ -21,6 +21,7 @@ from prviz.theory.independence import near_independence_region
 from prviz.theory.perturbed import fresh_samples, perturbations
 from prviz.theory.plane import Plane
 from prviz.theory.pointwise import curvature, incoherence
+from prviz.theory.population import States
 from prviz.theory.stages import in_stage_two, ratio_growth, stage_times
 
 STEPS = 200
@@ -121,3 +122,12 @@ def _through_stage_one(
         if in_stage_two(run.alpha[-1], run.beta[-1]):
             return run, run.steps
     return run, math.inf
+
+
+def path_gap(first: Run | States, second: Run | States) -> float:
+    """The largest gap in |α| or β over the steps of both paths; infinite if either is NaN."""
+    steps = min(len(first.alpha), len(second.alpha))
+    in_alpha = np.abs(first.alpha[:steps]) - np.abs(second.alpha[:steps])
+    in_beta = first.beta[:steps] - second.beta[:steps]
+    gap = float(np.abs([in_alpha, in_beta]).max())
+    return math.inf if math.isnan(gap) else gap

@@ -12,7 +12,7 @@ from prviz.core.geometry import norm
 from prviz.retrieval.problem import Problem
 from prviz.theory.signal import signal_of
 
-_SHARE = 1 / 5  # Figure 5's bound on |r₁| over |α|
+REGION_SHARE = 1 / 5  # Figure 5's bound on |r₁| over |α|
 
 
 def population_gradient(x: Array, x_true: Array) -> Array:
@@ -27,6 +27,17 @@ def fluctuation(problem: Problem, x: ArrayLike) -> Array:
     """r(x) = ∇f(x) − ∇F(x), equation [10]. F is the Gaussian model's, whatever the design."""
     x = problem.as_unknown("x", x)
     return problem.gradient(x) - population_gradient(x, problem.truth("The fluctuation"))
+
+
+def in_region(r1: ArrayLike, alpha: ArrayLike) -> Array:
+    """Figure 5's test of near-independence, |r₁| ≤ |α|/5, for numbers or arrays.
+
+    r₁ is the fluctuation along x♮, as in ``fluctuation_terms(problem, x).r1``.
+
+    >>> theory.in_region([0.01, 0.2], 0.5)
+    array([ True, False])
+    """
+    return np.abs(r1) <= REGION_SHARE * np.abs(alpha)
 
 
 @dataclass(frozen=True)
@@ -58,7 +69,7 @@ class Region:
         return np.add(*self._parts(np.asarray(alpha), np.asarray(beta)))
 
     def contains(self, alpha: ArrayLike, beta: ArrayLike) -> Array:
-        return np.abs(self.signal_fluctuation(alpha, beta)) <= _SHARE * np.abs(alpha)
+        return in_region(self.signal_fluctuation(alpha, beta), alpha)
 
     def outline(self, radius: float = 3.0, rays: int = 360) -> tuple[Array, Array]:
         """One polygon (α, β) that encloses the region within `radius`, for even-odd filling.
@@ -69,7 +80,7 @@ class Region:
         cos, sin = np.cos(angle), np.sin(angle)
         cubic, linear = self._parts(cos, sin)
         cubic = np.where(cubic == 0, 1e-300, cubic)
-        bound = _SHARE * np.abs(cos)
+        bound = REGION_SHARE * np.abs(cos)
         ends = np.sort([(-bound - linear) / cubic, (bound - linear) / cubic], axis=0)
         near, far = np.sqrt(np.clip(ends, 0, radius**2))
         return polygon_between(angle, near, far)

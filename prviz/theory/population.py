@@ -31,7 +31,7 @@ class States:
 
     def __repr__(self) -> str:
         end = f"({self.alpha[-1]:.3g}, {self.beta[-1]:.3g})"
-        return f"States(steps={len(self.alpha) - 1}, ending at (α, β) = {end})"
+        return f"{type(self).__name__}(steps={len(self.alpha) - 1}, ending at (α, β) = {end})"
 
 
 def growth_rates(alpha: Size, beta: Size) -> tuple[Size, Size]:
@@ -68,9 +68,13 @@ def state_evolution(
 
 def follow(advance: Advance, alpha0: float, beta0: float, steps: int) -> States:
     """The path of the map ``advance(step, alpha, beta)``."""
-    path = list(walk(advance, alpha0, beta0, steps))
-    path += [(math.nan, math.nan)] * (int(steps) + 1 - len(path))
-    return States(*np.array(path).T)
+    return States(*padded(list(walk(advance, alpha0, beta0, steps)), int(steps)))
+
+
+def padded(points: list[tuple[float, float]], steps: int) -> tuple[Array, Array]:
+    """α and β for steps + 1 points, with NaN for those that a path did not reach."""
+    alpha, beta = np.array(points + [(math.nan, math.nan)] * (steps + 1 - len(points))).T
+    return alpha, beta
 
 
 def walk(
