@@ -8,6 +8,7 @@ SMALL = {
     "population": {"n": 30},
     "stages": {"n": 50, "trials": 2, "steps": 60},
     "leave-one-out": {"n": 10, "steps": 30},
+    "spectrum": {"n": 20, "steps": 30},
     "race": {"n": 10, "budget": 40},
     "phase-transition": {"trials": 1, "steps": 50},
     "image": {"size": 16, "steps": 30},
