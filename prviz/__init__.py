@@ -7,7 +7,9 @@ from prviz import theory
 from prviz.core.descent import GradientDescent, Momentum, PerturbedGradientDescent
 from prviz.core.driver import iterate, solve
 from prviz.core.geometry import align, alpha_beta, distance
+from prviz.core.objective import Objective
 from prviz.core.run import Run
+from prviz.core.solver import NamedSolver
 from prviz.core.starts import StartAt, start
 from prviz.retrieval.images import load_image
 from prviz.retrieval.operators.designs import fastest_gaussian
@@ -20,7 +22,7 @@ from prviz.retrieval.solvers.stochastic import Kaczmarz, StochasticGradientDesce
 from prviz.retrieval.solvers.truncated import TruncatedAmplitudeFlow, TruncatedWirtingerFlow
 
 # Loaded on first use, so that `import prviz` costs little more than NumPy does.
-_LAZY_MODULES = ("exercises", "figures", "pls")
+_LAZY_MODULES = ("exercises", "figures", "pls", "sweeps")
 _LAZY_NAMES = {
     "dashboard": "prviz.widgets.dashboard",
     "explore": "prviz.widgets.explorer",
@@ -34,6 +36,8 @@ __all__ = [
     "GradientDescent",
     "Kaczmarz",
     "Momentum",
+    "NamedSolver",
+    "Objective",
     "PerturbedGradientDescent",
     "Problem",
     "Recovery",
@@ -61,6 +65,8 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module(f"prviz.{name}")
     if name in _LAZY_NAMES:
         return getattr(importlib.import_module(_LAZY_NAMES[name]), name)
+    if name == "__version__":
+        return importlib.import_module("importlib.metadata").version("prviz")
     raise AttributeError(f"module 'prviz' has no attribute {name!r}")
 
 

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+import prviz as pv
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -29,3 +31,10 @@ def test_links_resolve(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_every_public_name_exists_and_is_in_the_reference():
+    listed = re.findall(r"`(\w+)`", (ROOT / "docs" / "api.md").read_text(encoding="utf-8"))
+    assert set(pv.__all__) <= set(listed)
+    assert all(getattr(pv, name) is not None for name in pv.__all__)
+    assert re.match(r"\d+\.\d+", pv.__version__)

@@ -8,7 +8,9 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+from prviz.base.memory import require_memory
 
 Array = NDArray[Any]
 
@@ -58,6 +60,9 @@ def one_of(name: str, value: object, options: Collection[str]) -> str:
 
 def as_numbers(name: str, values: Any) -> Array:
     """Return `values` in float64 or complex128. Masked entries and pandas' NA become NaN."""
+    if isinstance(values, np.ndarray) and values.dtype not in (float, complex):
+        size = values.size * (16 if values.dtype.kind == "c" else 8)
+        require_memory(size, f"{name} in double precision", "Use a part of it.")
     try:
         dtype = complex if np.iscomplexobj(values) else float
         if hasattr(values, "iloc"):
@@ -67,6 +72,29 @@ def as_numbers(name: str, values: Any) -> Array:
         return np.asarray(values, dtype=dtype)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be an array of numbers: {error}.") from None
+
+
+def as_vector(name: str, values: ArrayLike, remedy: str = "") -> Array:
+    """Return a finite, flat copy of a row, a column or a list."""
+    vector = as_numbers(name, values)
+    if vector.size == 0 or vector.size != max(vector.shape, default=1):
+        raise ValueError(
+            f"{name} must be a vector, but has shape {vector.shape}. "
+            f"If it is one picture, flatten it with {name}.ravel()."
+        )
+    vector = vector.flatten()
+    require_finite(name, vector, remedy)
+    return vector
+
+
+def require_finite(name: str, values: Array, remedy: str = "") -> None:
+    """Name the first entry that is NaN or infinite."""
+    bad = ~np.isfinite(values)
+    if bad.any():
+        index = np.unravel_index(bad.argmax(), bad.shape)
+        others = f" ({bad.sum():,} entries are not finite)" if bad.sum() > 1 else ""
+        where = ", ".join(map(str, index))
+        raise ValueError(f"{name}[{where}] is {values[index]}{others}. {remedy}".strip())
 
 
 def _as_float(value: object) -> float:

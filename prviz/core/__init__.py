@@ -1,1 +1,1 @@
-"""Problems, starts, solvers and the one loop that drives them."""
+"""The `Objective` protocol, the one loop that runs any solver on it, and the general solvers."""

@@ -1,9 +1,10 @@
-"""The one loop: it counts, records, classifies and stops, whatever the solver."""
+"""The one loop: it records and stops a run, whatever the objective and the solver."""
+
+from __future__ import annotations
 
 import math
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -12,112 +13,189 @@ from numpy.typing import ArrayLike
 from prviz.base.arguments import Array, real_number, whole_number
 from prviz.base.randomness import Seed, stream
 from prviz.core.descent import GradientDescent
-from prviz.core.geometry import norm, squared_modulus
+from prviz.core.geometry import alpha_beta
+from prviz.core.objective import Objective
 from prviz.core.run import Run
-from prviz.core.starts import Start, start
-from prviz.retrieval import diagnosis
-from prviz.retrieval.metered import MeteredProblem
-from prviz.retrieval.problem import Problem
+from prviz.core.solver import Solver
+from prviz.core.starts import Init, start
+from prviz.core.stopping import BLOW_UP, CHECK_EVERY, PATIENCE, Ending, ProgressCheck
 
-Solver = Callable[[Any, Array, np.random.Generator], Iterator[Array]]
-Probe = Callable[[Problem, Array], Any]
+Probe = Callable[[Any, Array], Any]
+Probes = Mapping[str, Probe]
 
-_BLOW_UP = 1e8  # times the starting residual, or 1 if that is larger
-_CHECK_EVERY = 10  # steps between looks for a stall or an oscillation
+_BUILT_IN = ("residual", "loss", "passes", "alpha", "beta")
 
 
 def solve(
-    problem: Problem,
+    problem: Objective,
     solver: Solver | None = None,
-    init: str | Start | ArrayLike = "random",
+    init: Init = "random",
     max_steps: int = 2000,
     tol: float = 1e-8,
     seed: Seed = None,
     *,
-    record: Mapping[str, Probe] | None = None,
+    record: Probes | None = None,
     progress: bool = False,
 ) -> Run:
     """Run a solver until it converges, stops improving or runs out of steps.
 
     Parameters
     ----------
+    problem : Problem, or your own Objective
     solver : callable, optional
         ``solver(problem, x, rng)`` yields iterates. The default is ``GradientDescent()``.
     init : str, (n,) array or callable
         The name of a start, x⁰ itself, or ``init(problem, rng)``, such as `StartAt`.
     tol : float
-        Stop once ‖|Ax|² − y‖/‖y‖ is this small. With 0, only divergence ends the run early.
-    seed : int, optional
+        Stop once the residual is this small; for a `Problem` that is ‖|Ax|² − y‖/‖y‖. With 0,
+        only divergence ends the run early.
+    seed : int or Generator, optional
         Seeds the start and the solver, independently of a problem drawn from the same seed.
     record : dict, optional
         ``{name: probe(problem, x)}``, evaluated at each step and read by ``run.history(name)``.
     progress : bool
         Show a progress bar.
+
+    Examples
+    --------
+    >>> problem = pv.Problem.synthetic(n=100, m=1000, seed=0)
+    >>> pv.solve(problem, pv.GradientDescent(step_size=0.1), seed=0).status
+    'converged'
     """
-    snapshots = iterate(problem, solver, init, max_steps, tol, seed, record=record)
+    loop = _Loop(problem, solver, init, max_steps, tol, seed, record or {})
+    steps = loop.steps()
     if progress:
         from tqdm.auto import tqdm
 
-        snapshots = tqdm(snapshots, total=max_steps + 1, unit="step")
-    return deque(snapshots, maxlen=1)[0]
+        steps = tqdm(steps, total=max_steps, unit="step")
+    for _ in steps:
+        pass
+    return loop.finished_run()
 
 
 def iterate(
-    problem: Problem,
+    problem: Objective,
     solver: Solver | None = None,
-    init: str | Start | ArrayLike = "random",
+    init: Init = "random",
     max_steps: int = 2000,
     tol: float = 1e-8,
     seed: Seed = None,
     *,
-    record: Mapping[str, Probe] | None = None,
+    record: Probes | None = None,
 ) -> Iterator[Run]:
-    """Like `solve`, but yield the run after every step. All but the last are "running"."""
-    max_steps = whole_number("max_steps", max_steps, least=0)
-    tol = real_number("tol", tol, least=0)
-    fit = max(tol, diagnosis.ROUNDING)
-    metered = MeteredProblem(problem)
-    x = start(metered, init, seed)
-    iterates = _iterates_of(solver or GradientDescent(), metered, x.copy(), seed)
-    recorder = _Recorder(metered, record or {}, fit)
-    residuals = recorder.histories["residual"]
-    with np.errstate(all="ignore"):
-        if not recorder.accept(x, ceiling=math.inf):
-            raise ValueError("init is so large that the loss overflows.")
-    ceiling = _BLOW_UP * max(residuals[0], 1)
-    recent = deque([x], maxlen=3)
-    ending = None
-    stops_itself = getattr(solver, "stops_itself", False)  # a search may rest and go on
-    watch = tol and not stops_itself
-    for step in range(max_steps):
-        if tol and residuals[-1] <= fit and diagnosis.fits_small_rows(metered, x, fit):
-            break
-        if (
-            watch
-            and step % _CHECK_EVERY == 0
-            and (ending := diagnosis.stuck(problem, recent, residuals))
-        ):
-            break
-        yield Run(problem, x, step, "running", "Running…", recorder.histories)
-        with np.errstate(all="ignore"):  # overflow is reported as divergence
-            proposal = next(iterates, None)
-            if proposal is None:
-                ending = diagnosis.at_rest(problem, x, residuals) if stops_itself else None
-                break
-            proposal = _as_iterate(proposal, x)
-            if not recorder.accept(proposal, ceiling):
-                ending = diagnosis.diverged(step + 1)
-                break
-        recent.append(x := proposal)
-    blew_up = ending is not None and ending[0] == "diverged"
-    if not blew_up and residuals[-1] <= fit and diagnosis.fits_small_rows(metered, x, fit):
-        ending = diagnosis.fitted(problem, x, residuals)
-    ending = ending or diagnosis.stuck(problem, recent, residuals)
-    ending = ending or diagnosis.out_of_steps(problem, residuals)
-    yield Run(problem, x, len(residuals) - 1, *ending, recorder.histories)
+    """Yield a `Run` at the start and after every step. All but the last have status "running".
+
+    It takes the arguments of `solve`, and its last run is the one that `solve` returns.
+
+    >>> for run in pv.iterate(problem, max_steps=100):
+    ...     if run.error[-1] < 0.5:
+    ...         break
+    """
+    loop = _Loop(problem, solver, init, max_steps, tol, seed, record or {})
+    for step in loop.steps():
+        yield Run(problem, loop.x, step, "running", "Running…", loop.histories)
+    yield loop.finished_run()
 
 
-def _iterates_of(solver: Solver, problem: Problem, x: Array, seed: Seed) -> Iterator[Array]:
+class _Loop:
+    """The state of one run."""
+
+    def __init__(
+        self,
+        problem: Objective,
+        solver: Solver | None,
+        init: Init,
+        max_steps: int,
+        tol: float,
+        seed: Seed,
+        probes: Probes,
+    ) -> None:
+        if not isinstance(problem, Objective):
+            raise TypeError(
+                "problem must be a pv.Problem, or an instance of your own subclass of "
+                f"pv.Objective, not {type(problem).__name__}."
+            )
+        for name in probes.keys() & _BUILT_IN:
+            raise ValueError(f"record cannot use the built-in name {name!r}.")
+        self._max_steps = whole_number("max_steps", max_steps, least=0)
+        self._tol = real_number("tol", tol, least=0)
+        self._problem, self._probes = problem, probes
+        self._monitor = monitor = problem.monitor(self._tol)
+        self._ending: Ending = "out of steps"
+        self.histories: dict[str, list] = {name: [] for name in [*_BUILT_IN, *probes]}
+        self.histories["residual"] = monitor.residuals
+        self._progress = ProgressCheck(monitor.residuals)
+        self._recent: deque[Array] = deque(maxlen=3)
+        self._x_true = None if problem.x_true is None else np.asarray(problem.x_true)
+        monitor.solver = solver = solver or GradientDescent()
+        x = start(monitor.metered, init, seed)
+        with np.errstate(all="ignore"):
+            if not self._record(x, ceiling=math.inf):
+                raise ValueError("The loss is not finite at the start. Is init too large?")
+        self._iterates = _iterates_of(solver, monitor.metered, x.copy(), seed)
+
+    @property
+    def x(self) -> Array:
+        return self._recent[-1]
+
+    def steps(self) -> Iterator[int]:
+        """Yield the number of each iterate from which the run goes on, then take a step."""
+        monitor = self._monitor
+        ceiling = BLOW_UP * max(monitor.residuals[0], 1)
+        for step in range(self._max_steps):
+            is_due = step % CHECK_EVERY == 0
+            # With tol=0 nothing stops the run, but the verdict needs the checks of its last steps.
+            is_needed = self._tol or (is_due and step + 2 * PATIENCE >= self._max_steps)
+            ending = self._ending_now(check_progress=is_due) if is_needed else None
+            if ending and self._tol:
+                self._ending = ending
+                return
+            yield step
+            with np.errstate(all="ignore"):  # overflow is reported as divergence
+                proposal = next(self._iterates, None)
+                if proposal is None:
+                    self._ending = "at rest" if monitor.stops_itself else "out of steps"
+                    break
+                if not self._record(_as_iterate(proposal, self.x), ceiling):
+                    self._ending = "diverged"
+                    return
+        self._ending = self._ending_now(check_progress=True) or self._ending
+
+    def finished_run(self) -> Run:
+        verdict = self._monitor.verdict(self._ending, self.x)
+        steps = len(self._monitor.residuals) - 1
+        return Run(self._problem, self.x, steps, histories=self.histories, **vars(verdict))
+
+    def _ending_now(self, check_progress: bool) -> Ending | None:
+        monitor = self._monitor
+        if monitor.is_solved(self.x):
+            return "within tolerance"
+        if check_progress and not monitor.stops_itself:
+            return self._progress.ending(self._recent, monitor.has_step_size)
+        return None
+
+    def _record(self, x: Array, ceiling: float) -> bool:
+        """Make x the latest iterate, unless its residual is NaN or reaches `ceiling`."""
+        monitor, histories = self._monitor, self.histories
+        residual, loss = monitor.measure(x)
+        if not residual < ceiling:
+            return False
+        self._recent.append(x)
+        histories["residual"].append(residual)
+        histories["loss"].append(loss)
+        histories["passes"].append(monitor.passes)
+        if self._x_true is not None:
+            alpha, beta = alpha_beta(x, self._x_true)
+            histories["alpha"].append(alpha)
+            histories["beta"].append(beta)
+        for name, probe in self._probes.items():
+            state = vars(monitor).copy()
+            histories[name].append(probe(monitor.metered, x))
+            vars(monitor).update(state)  # looking is not the solver's work
+        return True
+
+
+def _iterates_of(solver: Solver, problem: Objective, x: Array, seed: Seed) -> Iterator[Array]:
     if isinstance(solver, type):
         raise TypeError(f"solver must be an instance: write {solver.__name__}() with brackets.")
     iterates = solver(problem, x, stream(seed, "solver")) if callable(solver) else None
@@ -131,34 +209,3 @@ def _as_iterate(proposal: ArrayLike, like: Array) -> Array:
     if x.shape != like.shape:
         raise ValueError(f"The solver yielded shape {x.shape}, but x has shape {like.shape}.")
     return x
-
-
-class _Recorder:
-    """Appends each iterate's measurements to the histories."""
-
-    def __init__(self, problem: MeteredProblem, probes: Mapping[str, Probe], fit: float) -> None:
-        built_in = ["residual", "passes", "alpha", "beta"]
-        if taken := set(built_in) & set(probes):
-            raise ValueError(f"record cannot use the built-in name {taken.pop()!r}.")
-        self.histories: dict[str, list] = {name: [] for name in [*built_in, *probes]}
-        self._problem, self._probes, self._fit = problem, probes, fit
-        self._y_norm = norm(problem.y)
-        self._true_norm = 0.0 if problem.x_true is None else norm(problem.x_true)
-
-    def accept(self, x: Array, ceiling: float) -> bool:
-        """Record x, unless its residual is NaN or reaches `ceiling`."""
-        problem, histories = self._problem, self.histories
-        residual = norm(squared_modulus(problem.observe(x)) - problem.y) / self._y_norm
-        if residual <= self._fit and problem.is_estimate:  # never take a solver's word for a fit
-            residual = norm(squared_modulus(problem.observe(x, True)) - problem.y) / self._y_norm
-        if not residual < ceiling:
-            return False
-        histories["residual"].append(residual)
-        histories["passes"].append(problem.passes)
-        if (x_true := problem.x_true) is not None:
-            alpha = np.vdot(x_true, x).item() / self._true_norm**2
-            histories["alpha"].append(abs(alpha) if problem.is_complex else alpha.real)
-            histories["beta"].append(norm(x - alpha * x_true) / self._true_norm)
-        for name, probe in self._probes.items():
-            histories[name].append(probe(copy(problem), x))  # looking is not the solver's work
-        return True

@@ -1,5 +1,7 @@
 """Lengths and angles, with one formula for real and complex vectors."""
 
+from __future__ import annotations
+
 import math
 from typing import Any
 
@@ -26,7 +28,11 @@ def gaussian_vector(rng: np.random.Generator, n: int, is_complex: bool) -> Array
 
 
 def align(x: ArrayLike, x_true: ArrayLike) -> Array:
-    """Return x times the global sign or phase that brings it closest to `x_true`."""
+    """Return x times the global sign or phase that brings it closest to `x_true`.
+
+    >>> pv.align([-1, -2], [1, 2.1])
+    array([1., 2.])
+    """
     x, x_true = as_numbers("x", x), as_numbers("x_true", x_true)
     if x.size != x_true.size:
         raise ValueError(f"x has shape {x.shape}, but x_true has shape {x_true.shape}.")
@@ -35,7 +41,11 @@ def align(x: ArrayLike, x_true: ArrayLike) -> Array:
 
 
 def distance(x: ArrayLike, x_true: ArrayLike) -> float:
-    """The ℓ2 distance up to a global sign or phase, equation [4]."""
+    """min ‖c·x − x♮‖ over signs or phases c, equation [4]. It is absolute, not relative.
+
+    >>> pv.distance([-3, 0], [3, 4])
+    4.0
+    """
     return norm(align(x, x_true).ravel() - as_numbers("x_true", x_true).ravel())
 
 
@@ -45,7 +55,7 @@ def alpha_beta(x: Array, x_true: Array) -> tuple[Any, Any]:
     α = ⟨x♮, x⟩/‖x♮‖² and β = ‖x − αx♮‖/‖x♮‖. α is signed for real data; for complex data it is the
     modulus. An (n,) vector gives two floats, and a (..., n) stack of vectors gives two arrays.
 
-    >>> alpha_beta(np.array([-1.0, 4.0]), np.array([2.0, 0.0]))
+    >>> pv.alpha_beta(np.array([-1.0, 4.0]), np.array([2.0, 0.0]))
     (-0.5, 2.0)
     """
     energy = float(np.vdot(x_true, x_true).real)

@@ -1,12 +1,13 @@
 """The record of a run."""
 
-from dataclasses import dataclass
-from typing import Literal
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import numpy as np
 
 from prviz.base.arguments import Array
-from prviz.retrieval.problem import Problem
 
 Status = Literal[
     "running",
@@ -20,24 +21,51 @@ Status = Literal[
 ]
 
 
+def _no_samples() -> Array:
+    return np.empty(0, int)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The fields of a `Run` that say how it ended."""
+
+    status: Status
+    message: str
+    uncertainty: float | None = None
+    outliers: Array = field(default_factory=_no_samples)
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     """What a solver did. Every history has length ``steps + 1`` and begins at the start.
 
     Attributes
     ----------
+    problem : Problem or Objective
     x : (n,) array
         The last iterate; after divergence, the last one before the blow-up.
     status, message : str
         How the run ended, and one or two sentences on why.
+    uncertainty : float or None
+        After `recover`, the relative error of x as estimated from the data alone.
+    outliers : int array
+        The indices of the samples that were found not to fit, and were set aside.
+
+    Examples
+    --------
+    >>> run = pv.solve(problem, seed=0)
+    >>> run.status, bool(run.error[-1] < 1e-6)
+    ('converged', True)
     """
 
-    problem: Problem
+    problem: Any
     x: Array
     steps: int
     status: Status
     message: str
     histories: dict[str, list]  # shared with later snapshots, which only append
+    uncertainty: float | None = None
+    outliers: Array = field(default_factory=_no_samples)
 
     def history(self, name: str) -> Array:
         """The value at each step of a built-in quantity, or of one in `solve`'s `record`."""
@@ -45,14 +73,13 @@ class Run:
 
     @property
     def residual(self) -> Array:
-        """‖|Axᵗ|² − y‖/‖y‖, the quantity that `tol` bounds."""
+        """The quantity that `tol` bounds. For a `Problem` it is ‖|Axᵗ|² − y‖/‖y‖."""
         return self.history("residual")
 
     @property
     def loss(self) -> Array:
-        """f(xᵗ), equation [2]."""
-        y = self.problem.y
-        return self.residual**2 * (y @ y / (4 * len(y)))
+        """f(xᵗ). For a `Problem` it is equation [2]."""
+        return self.history("loss")
 
     @property
     def passes(self) -> Array:

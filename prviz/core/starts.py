@@ -1,8 +1,11 @@
 """Where a run begins. Named starts are scaled from the data, so that units do not matter."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,31 +13,37 @@ from numpy.typing import ArrayLike
 from prviz.base.arguments import Array, one_of, real_number
 from prviz.base.randomness import Seed, stream
 from prviz.core.geometry import gaussian_vector, norm
-from prviz.retrieval.problem import Problem
 
-Start = Callable[[Problem, np.random.Generator], Array]
+if TYPE_CHECKING:
+    from prviz.core.objective import Objective
+
+Start = Callable[[Any, np.random.Generator], Array]
+Init = str | Start | ArrayLike
 
 
-def random(problem: Problem, rng: np.random.Generator) -> Array:
-    """N(0, I/n), as in Theorem 1."""
+def random(problem: Objective, rng: np.random.Generator) -> Array:
+    """N(0, I/n), as in Theorem 1, times the signal's estimated norm."""
     x = gaussian_vector(rng, problem.n, problem.is_complex)
     return x * (problem.signal_norm / math.sqrt(problem.n))
 
 
-def sphere(problem: Problem, rng: np.random.Generator) -> Array:
-    """Uniform on the sphere of radius √(mean y), as in Theorem 3."""
+def sphere(problem: Objective, rng: np.random.Generator) -> Array:
+    """Uniform on the sphere of the signal's estimated norm, as in Theorem 3."""
     x = random(problem, rng)
     return x * (problem.signal_norm / norm(x))
 
 
-def near_zero(problem: Problem, rng: np.random.Generator) -> Array:
+def near_zero(problem: Objective, rng: np.random.Generator) -> Array:
     """So close to 0 that gradient descent begins as the power method (footnote 3)."""
     return 1e-3 * sphere(problem, rng)
 
 
 @dataclass(frozen=True)
 class StartAt:
-    """The start α·x♮ + β·‖x♮‖·u, for a random unit vector u ⊥ x♮. It needs x_true."""
+    """The start α·x♮ + β·‖x♮‖·u, for a random unit vector u ⊥ x♮. It needs x_true.
+
+    >>> run = pv.solve(problem, init=pv.StartAt(alpha=0.01, beta=0.6))
+    """
 
     alpha: float
     beta: float
@@ -43,7 +52,7 @@ class StartAt:
         real_number("alpha", self.alpha)
         real_number("beta", self.beta, least=0)
 
-    def __call__(self, problem: Problem, rng: np.random.Generator) -> Array:
+    def __call__(self, problem: Objective, rng: np.random.Generator) -> Array:
         x_true = problem.truth("A start at a chosen (α, β)")
         if self.beta == 0:
             return self.alpha * x_true
@@ -54,12 +63,20 @@ class StartAt:
         return self.alpha * x_true + u * (self.beta * norm(x_true) / norm(u))
 
 
-def start(problem: Problem, init: str | Start | ArrayLike = "random", seed: Seed = None) -> Array:
-    """Return the x⁰ that `solve` would use for this `init` and `seed`."""
-    if isinstance(init, str):
-        from prviz.retrieval.starts import STARTS
+GENERAL_STARTS: dict[str, Start] = {"random": random, "sphere": sphere, "near-zero": near_zero}
 
-        init = STARTS[one_of("init", init, STARTS)]
+
+def start(problem: Objective, init: Init = "random", seed: Seed = None) -> Array:
+    """Return the x⁰, an (n,) array, that `solve` would use for this `init` and `seed`.
+
+    `init` is an array, a function ``init(problem, rng)``, or a name: "random", "sphere" or
+    "near-zero", and for a `Problem` also "saddle", "spectral", "truncated-spectral" or
+    "optimal-spectral".
+
+    >>> x0 = pv.start(problem, "spectral", seed=0)
+    """
+    if isinstance(init, str):
+        init = problem.starts[one_of("init", init, problem.starts)]
     if callable(init):
         init = init(problem, stream(seed, "start"))
     return problem.as_unknown("init", init)

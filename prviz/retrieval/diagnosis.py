@@ -2,22 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from copy import copy
 
 import numpy as np
 
 from prviz.base.arguments import Array
 from prviz.core.geometry import distance, norm
 from prviz.core.run import Status
+from prviz.core.stopping import SINGLE_PRECISION
 from prviz.retrieval.problem import Problem
 from prviz.retrieval.uniqueness import ambiguity
 
 Verdict = tuple[Status, str]
 
-ROUNDING = 1e-14  # a relative residual that float64 cannot improve on
-SINGLE_PRECISION = 1e-6  # and one that rounding the data to float32 can leave
-_SETTLING = 10  # steps over which a resting run's residual must be flat
-_PATIENCE = 50  # steps that a moving run may take without a better residual
 # Spurious minima of Gaussian problems lie above this residual, once it is corrected for the
 # share of the samples that the unknowns can absorb.
 _LARGEST_UNSTATED_NOISE = 0.15
@@ -29,7 +25,7 @@ def fitted(problem: Problem, x: Array, residuals: Sequence[float]) -> Verdict:
     if reason := ambiguity(problem):
         fits = f"x fits the data ({fit})"
         return "not unique", f"Not a recovery: {fits}, but {reason}, many signals do."
-    if problem.is_complex and problem.design is None and _is_rival(problem, x, x.conj(), residuals):
+    if problem.is_complex and not problem.is_drawn and _is_rival(problem, x, x.conj(), residuals):
         return "not unique", (
             f"Not a recovery: x fits the data ({fit}) and so does its complex conjugate. "
             "If the signal is real and A has no imaginary part, pass A.real."
@@ -44,63 +40,12 @@ def fitted(problem: Problem, x: Array, residuals: Sequence[float]) -> Verdict:
 
 def strict_residual(problem: Problem, x: Array) -> float:
     """The residual once all rows of A have one size, so that large rows cannot hide small ones."""
-    rows = problem.scales.balance[0]
+    rows = problem.operator.balance[0]
     return norm(problem.misfit(x) / rows) / norm(problem.y / rows)
 
 
 def fits_small_rows(problem: Problem, x: Array, fit: float) -> bool:
-    return problem.scales.is_even or strict_residual(copy(problem), x) <= 10 * fit
-
-
-def diverged(step: int) -> Verdict:
-    return "diverged", (
-        f"Diverged at step {step:,}: each step overshot further than the last. "
-        "The step size is too large for the curvature here."
-    )
-
-
-def out_of_steps(problem: Problem, residuals: Sequence[float]) -> Verdict:
-    earlier = residuals[max(0, len(residuals) - 1 - _SETTLING)]
-    message = f"Out of steps: after {len(residuals) - 1:,}, the residual is {residuals[-1]:.2g}"
-    if residuals[-1] < 0.99 * earlier:
-        return "out of steps", f"{message} and still falling."
-    return "out of steps", f"{message} and not falling fast.{_doubts(problem, residuals[-1])}"
-
-
-def stuck(problem: Problem, recent: Sequence[Array], residuals: Sequence[float]) -> Verdict | None:
-    """The verdict on a run that has stopped improving, or None while it may yet improve.
-
-    `recent` holds the last three iterates.
-    """
-    if len(residuals) <= _SETTLING:
-        return None
-    before, previous, x = recent
-    move, earlier_move = x - previous, previous - before
-    window = residuals[-_SETTLING - 1 :]
-    # Both tests are needed: near zero or a saddle the residual is flat while x is on its way.
-    is_flat = max(window) - min(window) <= 1e-8 * window[-1] + ROUNDING / 100
-    if is_flat and norm(move) <= 1e-6 * norm(x):
-        return at_rest(problem, x, residuals)
-    if len(residuals) <= 2 * _PATIENCE:
-        return None
-    latest, earlier = residuals[-_PATIENCE:], residuals[-2 * _PATIENCE : -_PATIENCE]
-    if min(latest) < min(earlier) * (1 - 1e-9) or max(latest) < 0.99 * max(earlier):
-        return None
-    if max(latest) <= SINGLE_PRECISION:
-        return at_rest(problem, x, residuals)
-    reversal = -np.vdot(move, earlier_move).real
-    if reversal <= 0:
-        return None
-    # Sampling and truncation make a solver jitter on the spot, which is no overshoot.
-    on_floor = is_noise(problem, residuals[-1])
-    is_jitter = norm(move) <= (0.1 if on_floor else 0.02) * residuals[-1] * norm(x)
-    is_bounce = reversal > 0.8 * norm(move) * norm(earlier_move)
-    if is_jitter or (on_floor and not is_bounce):
-        return at_rest(problem, x, residuals)
-    return "oscillating", (
-        f"Oscillating: each step undoes the last, with the residual near {residuals[-1]:.2g}. "
-        f"The step size is too large to settle.{_doubts(problem, residuals[-1])}"
-    )
+    return problem.operator.is_even or strict_residual(problem, x) <= 10 * fit
 
 
 def at_rest(problem: Problem, x: Array, residuals: Sequence[float]) -> Verdict:
@@ -108,7 +53,7 @@ def at_rest(problem: Problem, x: Array, residuals: Sequence[float]) -> Verdict:
     residual, steps = residuals[-1], len(residuals) - 1
     if not x.any():
         return "stalled", "Stalled at x = 0, a stationary point: the gradient vanishes there."
-    strict = residual if problem.scales.is_even else strict_residual(problem, x)
+    strict = residual if problem.operator.is_even else strict_residual(problem, x)
     if is_noise(problem, strict):
         cause = "rounding in the data" if strict <= SINGLE_PRECISION else "noise in y"
         settled = f"the residual has settled at {residual:.2g}, which {cause} would explain"
@@ -118,7 +63,7 @@ def at_rest(problem: Problem, x: Array, residuals: Sequence[float]) -> Verdict:
     message = f"Stalled at a stationary point that is no solution: the residual is {residual:.2g}."
     if strict > 3 * residual:
         return "stalled", f"{message} The rows of A differ in size, and the small ones fit badly."
-    if problem.design is None:
+    if not problem.is_drawn:
         return "stalled", f"{message} Another start may help.{_doubts(problem, strict)}"
     return "stalled", f"{message} More samples make such traps rarer."
 
@@ -139,7 +84,7 @@ def is_noise(problem: Problem, residual: float) -> bool:
 
 
 def _doubts(problem: Problem, residual: float) -> str:
-    if problem.design is not None or is_noise(problem, residual):
+    if problem.is_drawn or is_noise(problem, residual):
         return ""
     return (
         " If other runs end alike, y may be very noisy, or hold amplitudes |Ax| instead of "
@@ -149,7 +94,7 @@ def _doubts(problem: Problem, residual: float) -> str:
 
 def _is_rival(problem: Problem, x: Array, rival: Array, residuals: Sequence[float]) -> bool:
     """Whether another signal fits the data too, which proves that the answer is ambiguous."""
-    root = np.sqrt(problem.scales.balance[1])
+    root = np.sqrt(problem.operator.balance[1])
     if distance(x * root, rival * root) <= max(1e3 * residuals[-1], 1e-3) * norm(rival * root):
         return False
     return norm(problem.misfit(rival)) <= (1e-9 + 2 * residuals[-1]) * norm(problem.y)

@@ -1,5 +1,7 @@
 """The phase-retrieval problem: find x from y = |Ax|²."""
 
+from __future__ import annotations
+
 import math
 import os
 from collections.abc import Generator
@@ -9,24 +11,29 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from prviz.base.arguments import Array, as_numbers, one_of, real_number, whole_number
+from prviz.base.arguments import (
+    Array,
+    as_numbers,
+    as_vector,
+    one_of,
+    real_number,
+    require_finite,
+    whole_number,
+)
 from prviz.base.randomness import Seed, stream
 from prviz.core.geometry import align, gaussian_vector, norm, squared_modulus
+from prviz.core.monitor import Monitor
+from prviz.core.objective import Objective
+from prviz.core.solver import NamedSolver
 from prviz.retrieval.images import ImageFile, load_image
 from prviz.retrieval.noise import NOISE_MODELS
 from prviz.retrieval.operators.designs import Sampler, draw_design
 from prviz.retrieval.operators.diffraction import CodedDiffraction
-from prviz.retrieval.operators.scales import Scales
-from prviz.retrieval.validation import (
-    as_operator,
-    as_samples,
-    as_vector,
-    require_adjoint,
-    require_finite,
-)
+from prviz.retrieval.operators.operator import Operator, Products, as_operator
+from prviz.retrieval.starts import STARTS
 
 
-class Problem:
+class Problem(Objective):
     """Intensities y = |Ax|², and the least-squares loss that they define.
 
     Parameters
@@ -40,12 +47,24 @@ class Problem:
     noise : float, optional
         The noise's norm relative to that of y, if known. It tells a noise floor from a stall.
     design : str, optional
-        The law of A's rows. `synthetic` and `coded_diffraction` set it; leave it out otherwise.
+        A name for the law of A's rows, which plots and the theory read. No check relies on it.
 
     Notes
     -----
     f(x) = Σ (|aᵢᵀx|² − yᵢ)² / 4m [2], and ∇f(x) = Aᴴ((|Ax|² − y) ⊙ Ax) / m [54].
+    A subclass may override `loss` and `gradient`, or `forward` and `adjoint`. A solver that would
+    ignore the change refuses to run.
+
+    Examples
+    --------
+    >>> A = np.random.default_rng(0).standard_normal((200, 20))
+    >>> pv.recover(pv.Problem(A, (A @ np.arange(20)) ** 2)).status
+    'converged'
     """
+
+    starts = STARTS
+    is_drawn = False  # whether A was drawn here from a named design, so that its law is known
+    holds_amplitudes = False  # whether the user gave b, of which y is the square
 
     def __init__(
         self,
@@ -56,11 +75,8 @@ class Problem:
         noise: float | None = None,
         design: str | None = None,
     ) -> None:
-        self.A, self.design = as_operator(A), design
-        self.scales = Scales(self.A, standard=design not in (None, "custom"))
-        self.y = as_samples("y", y)
-        self.m, self.n = map(int, self.A.shape)
-        self.is_complex = np.dtype(self.A.dtype).kind == "c"
+        self.A, self.design = A, design
+        self.y = _as_samples("y", y)
         self.noise = None if noise is None else real_number("noise", noise, least=0)
         if len(self.y) != self.m:
             hint = " Pass its transpose, A.T." if len(self.y) == self.n else ""
@@ -75,18 +91,31 @@ class Problem:
         self.x_true = None if x_true is None else self.as_unknown("x_true", x_true)
         if self.x_true is not None and not self.x_true.any():
             raise ValueError("x_true is zero, so errors relative to it are undefined.")
-        if hasattr(self.A, "matvec"):
-            if design in (None, "custom"):
-                require_adjoint(self.A)
-        elif not math.isfinite(self.gain):
-            is_dense = isinstance(self.A, np.ndarray)
-            name, entries = ("A", self.A) if is_dense else ("A.data", self.A.data)
-            require_finite(name, entries, "Drop that row of A and its entry of y.")
+        self._given.check()
+
+    @property
+    def A(self) -> Any:
+        """The (m, n) array, CSR matrix or operator. Solvers use `forward` and `adjoint` instead."""
+        return self._A
+
+    @A.setter
+    def A(self, A: Any) -> None:
+        self.operator = self._given = as_operator(A)
+        self._A = A if self._given.matrix is None else self._given.matrix
+        self.m, self.n = self._given.shape
+        self.is_complex = self._given.dtype.kind == "c"
+        self.is_drawn = False
+        if self.overrides("forward", "adjoint"):  # the entries of A no longer tell the whole story
+            self.operator = Products(
+                self._given.shape, self._given.dtype, self.forward, self.adjoint
+            )
 
     @classmethod
     def from_amplitudes(cls, A: Any, b: ArrayLike, x_true: ArrayLike | None = None) -> Self:
-        """The problem with amplitudes b = |Ax|. Negative entries, left by noise, count as 0."""
-        return cls(A, np.maximum(as_samples("b", b), 0) ** 2, x_true)
+        """The problem with amplitudes b = |Ax|, an (m,) array. Negative entries count as 0."""
+        problem = cls(A, np.maximum(_as_samples("b", b), 0) ** 2, x_true)
+        problem.holds_amplitudes = True
+        return problem
 
     @classmethod
     def synthetic(
@@ -106,10 +135,17 @@ class Problem:
         n, m : int
             Unknowns and samples; m is 10n unless given.
         design : str or callable
-            The law of A's entries, or your own ``sampler(rng, m, n)`` that returns A.
+            "gaussian", "gaussian-lazy" (never stored), "rademacher", "complex-gaussian", or your
+            own ``sampler(rng, m, n)`` that returns A.
         noise : float
             The norm of the noise in y, relative to that of the clean y.
+        seed : int or Generator, optional
         noise_model : {"gaussian", "poisson"}
+
+        Examples
+        --------
+        >>> pv.Problem.synthetic(n=50, design="rademacher", seed=0)
+        Problem(n=50, m=500, design='rademacher', x_true known)
         """
         drawing = cls.synthetic_in_blocks(n, m, design, noise, seed, noise_model=noise_model)
         while True:
@@ -138,7 +174,9 @@ class Problem:
         A = as_operator((yield from draw_design(design, stream(seed, "design"), m, n)))
         if A.shape != (m, n):
             raise ValueError(f"design returned shape {A.shape}, not (m, n) = {(m, n)}.")
-        x_true = gaussian_vector(stream(seed, "signal"), n, np.dtype(A.dtype).kind == "c")
+        if not callable(design):
+            A.is_standard = True
+        x_true = gaussian_vector(stream(seed, "signal"), n, A.dtype.kind == "c")
         x_true /= norm(x_true)
         name = "custom" if callable(design) else design
         return cls._measured(A, x_true, name, noise, noise_model, seed)
@@ -160,8 +198,9 @@ class Problem:
         ----------
         image : 2-D array, str, path or binary file
             A real or complex array, used as it is, or anything that `load_image` reads.
-        noise, noise_model
-            As in `synthetic`.
+        noise : float
+            The norm of the noise in y, relative to that of the clean y.
+        noise_model : {"gaussian", "poisson"}
         size : int
             The longest side to which a file is scaled down.
         """
@@ -180,14 +219,16 @@ class Problem:
 
     @classmethod
     def _measured(
-        cls, A: Any, x_true: Array, design: str, noise: float, noise_model: str, seed: Seed
+        cls, A: Operator, x_true: Array, design: str, noise: float, noise_model: str, seed: Seed
     ) -> Self:
         noise = real_number("noise", noise, least=0)
         add_noise = NOISE_MODELS[one_of("noise_model", noise_model, NOISE_MODELS)]
         y = squared_modulus(A @ x_true)
         if noise:
             y = add_noise(y, noise, stream(seed, "noise"))
-        return cls(A, y, x_true, noise=noise, design=design)
+        problem = cls(A, y, x_true, noise=noise, design=design)
+        problem.is_drawn = design != "custom" and problem.operator is A
+        return problem
 
     def picture(self, x: ArrayLike) -> Array:
         """A coded-diffraction iterate as a 2-D array, with its phase aligned to the true picture's.
@@ -205,31 +246,28 @@ class Problem:
         return np.fft.fftshift(self.y.reshape(masks.shape)[mask])
 
     def _masks(self, needed_by: str) -> Array:
-        if not isinstance(self.A, CodedDiffraction):
+        if not isinstance(self._A, CodedDiffraction):
             raise ValueError(f"{needed_by} needs a problem from Problem.coded_diffraction.")
-        return self.A.masks
+        return self._A.masks
 
     def forward(self, x: Array) -> Array:
         """Ax, for a vector or for the columns of a matrix."""
-        return self.A @ x
+        return self._given.forward(x)
 
     def adjoint(self, r: Array) -> Array:
-        """Aᴴr, without copying A."""
-        if self.is_complex:
-            if r.ndim == 1 and hasattr(self.A, "rmatvec"):
-                return self.A.rmatvec(r)
-            return (self.A.T @ r.conj()).conj()
-        return self.A.T @ r
+        """Aᴴr, for a vector or for the columns of a matrix."""
+        return self._given.adjoint(r)
 
     def remember(self, x: Array, z: Array) -> None:
         """Tell a run that Ax = z, for a solver that updates z without a product."""
 
-    def charge(self, passes: float) -> None:
-        """Tell a run of passes made by reading A directly, without `forward` or `adjoint`."""
-
     def misfit(self, x: Array) -> Array:
         """|Ax|² − y."""
         return squared_modulus(self.forward(x)) - self.y
+
+    def residual(self, x: Array) -> float:
+        """‖|Ax|² − y‖/‖y‖, the quantity that `tol` bounds."""
+        return norm(self.misfit(x)) / norm(self.y)
 
     def loss(self, x: ArrayLike) -> float:
         """f(x), equation [2]."""
@@ -245,7 +283,7 @@ class Problem:
     @property
     def gain(self) -> float:
         """The mean of |Aᵢⱼ|², which sets the units of A. Operators are probed for it."""
-        return self.scales.gain
+        return self.operator.gain
 
     @cached_property
     def amplitudes(self) -> Array:
@@ -259,7 +297,11 @@ class Problem:
             raise ValueError("A must be finite and not all zero.")
         return math.sqrt(self.y.mean() / self.gain)
 
-    @property
+    @cached_property
+    def loss_at_zero(self) -> float:
+        return float(self.y @ self.y) / (4 * self.m)
+
+    @cached_property
     def natural_step(self) -> float:
         """The paper's η = 0.1/‖x♮‖² in the units of the data; twice that for complex data."""
         return (0.2 if self.is_complex else 0.1) / (self.gain * self.signal_norm) ** 2
@@ -269,24 +311,33 @@ class Problem:
         """The real unknowns, less the global phase that no measurement can see."""
         return 2 * self.n - 1 if self.is_complex else self.n
 
-    def truth(self, needed_by: str) -> Array:
-        """x♮, or an error saying that `needed_by` cannot do without it."""
-        if self.x_true is None:
-            raise ValueError(f"{needed_by} needs x_true: pass it as Problem(A, y, x_true).")
-        return self.x_true
+    def overrides(self, *methods: str) -> bool:
+        """Whether a subclass has replaced any of these methods."""
+        return any(getattr(type(self), name) is not getattr(Problem, name) for name in methods)
+
+    def admit(self, solver: NamedSolver) -> None:
+        name = type(solver).__name__
+        if solver.needs != "gradient" and self.overrides("loss", "gradient", "misfit"):
+            raise ValueError(
+                f"{name} has a loss of its own, so it would ignore the loss or gradient that "
+                f"{type(self).__name__} overrides. Choose GradientDescent, Momentum or "
+                "PerturbedGradientDescent."
+            )
+        if solver.needs == "rows" and self.operator.matrix is None:
+            raise ValueError(
+                f"{name} reads single rows of A, which neither an operator nor an overridden "
+                "`forward` offers. Pass A as an array or a sparse matrix, or choose another solver."
+            )
+
+    def monitor(self, tol: float) -> Monitor:
+        from prviz.retrieval.monitor import RetrievalMonitor  # which imports this module
+
+        return RetrievalMonitor(self, tol)
 
     def as_unknown(self, name: str, values: ArrayLike) -> Array:
-        """Check that `values` can stand for x, and return a flat copy of the unknown's type."""
         x = as_numbers(name, values)
-        is_picture = isinstance(self.A, CodedDiffraction) and x.shape == self.A.masks.shape[1:]
-        x = as_vector(name, x.ravel() if is_picture else x)
-        if len(x) != self.n:
-            raise ValueError(f"{name} has {len(x):,} entries, but A has {self.n:,} columns.")
-        if self.is_complex:
-            return x.astype(complex, copy=False)
-        if x.imag.any():
-            raise ValueError(f"{name} is complex, but A is real and so is the unknown.")
-        return np.ascontiguousarray(x.real)
+        is_picture = isinstance(self._A, CodedDiffraction) and x.shape == self._A.masks.shape[1:]
+        return super().as_unknown(name, x.ravel() if is_picture else x)
 
     def _point(self, x: ArrayLike) -> Array:
         # Solvers pass through untouched; a column would broadcast against y.
@@ -298,3 +349,15 @@ class Problem:
         design = f", design={self.design!r}" if self.design else ""
         truth = "unknown" if self.x_true is None else "known"
         return f"Problem(n={self.n}, m={self.m}{design}, x_true {truth})"
+
+
+def _as_samples(name: str, values: ArrayLike) -> Array:
+    """Return measurements as a finite real vector."""
+    remedy = (
+        f"Drop such samples: {name} = np.ma.array({name}, dtype=float).filled(np.nan).ravel(); "
+        f"keep = np.isfinite({name}); A, {name} = A[keep], {name}[keep]"
+    )
+    samples = as_vector(name, values, remedy)
+    if np.abs(samples.imag).max() > 1e-6 * np.abs(samples.real).max():
+        raise ValueError(f"{name} is complex, but measurements have no phase. Pass abs({name}).")
+    return np.ascontiguousarray(samples.real)

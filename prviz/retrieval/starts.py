@@ -1,13 +1,18 @@
-"""Where a run begins. Named starts are scaled from the data, so that units do not matter."""
+"""The starts that read the data y = |Ax|²."""
+
+from __future__ import annotations
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from prviz.base.arguments import Array
-from prviz.core.lanczos import extreme_eigenpairs
-from prviz.core.starts import Start, StartAt, near_zero, random, sphere
-from prviz.retrieval.problem import Problem
+from prviz.core.krylov import extreme_eigenpairs
+from prviz.core.starts import GENERAL_STARTS, Start, StartAt, random
+
+if TYPE_CHECKING:
+    from prviz.retrieval.problem import Problem
 
 
 def spectral(problem: Problem, rng: np.random.Generator) -> Array:
@@ -46,9 +51,7 @@ def saddle(problem: Problem, rng: np.random.Generator) -> Array:
 
 
 STARTS: dict[str, Start] = {
-    "random": random,
-    "sphere": sphere,
-    "near-zero": near_zero,
+    **GENERAL_STARTS,
     "saddle": saddle,
     "spectral": spectral,
     "truncated-spectral": truncated_spectral,

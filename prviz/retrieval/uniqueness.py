@@ -20,7 +20,7 @@ def ambiguity(problem: Problem) -> str | None:
     enough = problem.degrees_of_freedom + (problem.n > 1)
     if problem.m < enough:
         return f"with m = {problem.m:,} samples {unknowns}"
-    if problem.design in _GENERIC:
+    if problem.is_drawn and problem.design in _GENERIC:
         return None
     rng = stream(0, "uniqueness")
     if (distinct := _distinct_rows(problem, rng, enough)) < enough:
@@ -32,9 +32,9 @@ def ambiguity(problem: Problem) -> str | None:
 
 def _distinct_rows(problem: Problem, rng: np.random.Generator, enough: int) -> int:
     """Count rows up to scale: parallel ones give two random vectors the same ratio."""
-    probes = rng.standard_normal((2, problem.n)) / np.sqrt(problem.scales.balance[1])
+    probes = rng.standard_normal((2, problem.n)) / np.sqrt(problem.operator.balance[1])
     blocks = [problem.A[: 2 * enough]] if isinstance(problem.A, np.ndarray) else []
-    for block in [*blocks, problem.A]:
+    for block in [*blocks, problem.operator]:
         first, second = (np.abs(block @ probe) for probe in probes)
         angles = np.sort(np.arctan2(first, second)[first + second > 0])
         if (count := 1 + np.count_nonzero(np.diff(angles) > 1e-11)) >= enough:
@@ -44,7 +44,9 @@ def _distinct_rows(problem: Problem, rng: np.random.Generator, enough: int) -> i
 
 def _has_regular_block(problem: Problem, rng: np.random.Generator) -> bool:
     """Whether the first n rows are independent, which settles the usual case cheaply."""
-    if not (isinstance(problem.A, np.ndarray) and problem.n <= _WIDEST and problem.scales.is_even):
+    if not (
+        isinstance(problem.A, np.ndarray) and problem.n <= _WIDEST and problem.operator.is_even
+    ):
         return False
     try:
         solution = np.linalg.solve(problem.A[: problem.n].T, rng.standard_normal(problem.n))
@@ -55,7 +57,7 @@ def _has_regular_block(problem: Problem, rng: np.random.Generator) -> bool:
 
 def _has_null_vector(problem: Problem, rng: np.random.Generator) -> bool:
     """Remove from a random vector all that A can see, and look at what is left."""
-    rows, columns = problem.scales.balance
+    rows, columns = problem.operator.balance
     probe = gaussian_vector(rng, problem.n, problem.is_complex) / np.sqrt(columns)
     rest = LeastSquares(problem).solve(np.zeros(problem.m), probe, tol=1e-12)
     size = norm(rest * np.sqrt(columns))

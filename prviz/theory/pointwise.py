@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from prviz.base.arguments import Array
 from prviz.base.randomness import stream
 from prviz.core.geometry import norm
-from prviz.core.lanczos import extreme_eigenpairs
+from prviz.core.krylov import extreme_eigenpairs
 from prviz.retrieval.problem import Problem
 from prviz.theory.independence import Region
 from prviz.theory.signal import signal_of

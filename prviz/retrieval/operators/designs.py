@@ -57,7 +57,7 @@ def fastest_gaussian(n: int, m: int, reused: bool = False) -> str:
     By default the matrix serves one run of a few hundred steps. If it is `reused` by many runs,
     it is stored up to n = 1,000 and 40 million entries.
 
-    >>> fastest_gaussian(500, 5000), fastest_gaussian(500, 5000, reused=True)
+    >>> pv.fastest_gaussian(500, 5000), pv.fastest_gaussian(500, 5000, reused=True)
     ('gaussian-lazy', 'gaussian')
     """
     if reused:

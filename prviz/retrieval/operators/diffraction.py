@@ -1,15 +1,16 @@
 """Coded diffraction: random masks in front of a far-field camera."""
 
-from copy import copy
+import math
 from typing import Self
 
 import numpy as np
 
 from prviz.base.arguments import Array
 from prviz.base.memory import require_memory
+from prviz.retrieval.operators.operator import Operator, by_column
 
 
-class CodedDiffraction:
+class CodedDiffraction(Operator):
     """The operator x ↦ (FFT(maskₗ ⊙ x))ₗ on flattened pictures. Its entries have modulus 1.
 
     Attributes
@@ -17,12 +18,13 @@ class CodedDiffraction:
     masks : (count, height, width) array
     """
 
-    ndim = 2
+    is_standard = True
 
     def __init__(self, masks: Array) -> None:
         self.masks, self._conjugates, self.dtype = masks, masks.conj(), masks.dtype
-        self.shape: tuple[int, int] = (masks.size, masks[0].size)
-        self._transposed = False
+        self.shape = (masks.size, masks[0].size)
+        # NumPy stays in single precision only for a normalised transform, so undo that on x.
+        self._scale = math.sqrt(masks[0].size)
 
     @classmethod
     def draw(cls, rng: np.random.Generator, count: int, shape: tuple[int, ...]) -> Self:
@@ -34,34 +36,22 @@ class CodedDiffraction:
         )
         return cls(np.array([1, 1j, -1, -1j])[rng.integers(4, size=(count, *shape))])
 
-    @property
-    def T(self) -> Self:
-        mirror = copy(self)
-        mirror.shape, mirror._transposed = (self.shape[1], self.shape[0]), not self._transposed
-        return mirror
+    def forward(self, x: Array) -> Array:
+        if x.ndim > 1:
+            return by_column(self.forward, x)
+        fields: Array = self.masks * (self._scale * x).reshape(self.masks.shape[1:])
+        return np.fft.fftn(fields, axes=(1, 2), norm="ortho", out=fields).ravel()
 
-    def astype(self, dtype: type) -> Self:
-        return type(self)(self.masks.astype(dtype))
-
-    def matvec(self, x: Array) -> Array:
-        from scipy import fft
-
-        if self._transposed:  # the Fourier matrix is symmetric
-            return (self.masks * fft.fft2(x.reshape(self.masks.shape))).sum(axis=0).ravel()
-        return fft.fft2(self.masks * x.reshape(self.masks.shape[1:]), overwrite_x=True).ravel()
-
-    def rmatvec(self, r: Array) -> Array:
-        from scipy import fft
-
-        if self._transposed:
-            return self.T.matvec(r.conj()).conj()
-        fields = fft.ifft2(r.reshape(self.masks.shape), norm="forward")
+    def adjoint(self, r: Array) -> Array:
+        if r.ndim > 1:
+            return by_column(self.adjoint, r)
+        fields = np.empty(self.masks.shape, np.result_type(r, self.dtype))
+        np.fft.ifftn(r.reshape(fields.shape), axes=(1, 2), norm="ortho", out=fields)
         fields *= self._conjugates
-        return fields.sum(axis=0).ravel()
+        return self._scale * fields.sum(axis=0).ravel()
 
-    def __matmul__(self, x: Array) -> Array:
-        x = np.asarray(x)
-        return self.matvec(x) if x.ndim == 1 else np.column_stack([self.matvec(v) for v in x.T])
+    def in_single_precision(self, stride: int) -> Operator | None:
+        return CodedDiffraction(self.masks.astype(np.complex64)) if stride == 1 else None
 
     def __repr__(self) -> str:
         count, height, width = self.masks.shape

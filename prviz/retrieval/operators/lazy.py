@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array
 from prviz.base.memory import require_memory
+from prviz.retrieval.operators.operator import Operator
 
 _NEGLIGIBLE = 1e-10  # a query's part outside the known span counts as zero below this share
 _PYTHAGORAS = 4e-15  # the rounding in ‖x‖² − ‖coordinates‖², over ‖x‖²
@@ -17,7 +17,7 @@ _NOISE_ROWS = 8  # Gaussian vectors drawn, and projected, at once
 _BLOCK_BYTES = 2**23
 
 
-class LazyGaussian:
+class LazyGaussian(Operator):
     """An m × n matrix with independent N(0, 1) entries, in memory rank × (m + n).
 
     It is one fixed matrix for its whole life. Which one depends on the seed and on the order of
@@ -35,7 +35,8 @@ class LazyGaussian:
     """
 
     dtype = np.dtype(float)
-    ndim = 2
+    is_standard = True
+    accuracy = 3 * _NEGLIGIBLE
 
     def __init__(self, rng: np.random.Generator, m: int, n: int) -> None:
         self.shape = (m, n)
@@ -56,20 +57,18 @@ class LazyGaussian:
         """The directions revealed so far, on both sides together. Each holds m + n numbers."""
         return self._right.rank + self._left.rank
 
-    def matvec(self, x: ArrayLike) -> Array:
-        return self @ x
+    def adjoint(self, r: Array) -> Array:
+        return self.T.forward(r)
 
-    def rmatvec(self, r: ArrayLike) -> Array:
-        return self.T @ r
-
-    def __matmul__(self, x: ArrayLike) -> Array:
+    def forward(self, x: Array) -> Array:
         x = np.asarray(x)
         if x.ndim not in (1, 2) or len(x) != self.shape[1]:
             raise ValueError(f"A matrix of shape {self.shape} cannot multiply shape {x.shape}.")
         if x.dtype.kind == "c":
             return self @ x.real + 1j * (self @ x.imag)
         rows = np.ascontiguousarray(x.T, dtype=float)
-        if x.ndim == 1 and 1e-200 < (energy := float(np.vdot(rows, rows))) < 1e200:
+        energy = float(np.vdot(rows, rows))
+        if x.ndim == 1 and 1e-200 < energy < 1e200:
             return self._apply_to_vector(rows, energy)
         return self._apply_to_rows(np.atleast_2d(rows)).T.reshape(self.shape[0], *x.shape[1:])
 
@@ -118,7 +117,8 @@ class LazyGaussian:
         if not right.is_complete:
             lengths = np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)
             _, sizes, directions = np.linalg.svd(right.outside(rows / lengths), full_matrices=False)
-            if count := int(np.count_nonzero(sizes > _NEGLIGIBLE)):
+            count = int(np.count_nonzero(sizes > _NEGLIGIBLE))
+            if count:
                 self._require_room(count)
                 directions = np.linalg.qr(right.outside(directions[:count]).T)[0].T
                 noise = self._rng.standard_normal((count, self.shape[0]))
@@ -201,7 +201,8 @@ class _Side:
 
     def next_noise(self, rng: np.random.Generator, other: "_Side") -> tuple[Array, Array]:
         """An unused Gaussian vector, and its coordinates in the other side's basis."""
-        if (drawn := next(self._noise, None)) is None:
+        drawn = next(self._noise, None)
+        if drawn is None:
             block = rng.standard_normal((_NOISE_ROWS, self.image_size))
             self._noise = iter(list(zip(block, other._dot(other._basis, block, 0), strict=True)))
             drawn = next(self._noise)
@@ -248,7 +249,8 @@ class _Side:
 
 def _corrected(weights: Array, drifts: Array) -> Array:
     """weights·(I − drifts), where `drifts` is the leading corner of an otherwise zero matrix."""
-    if known := len(drifts):
+    known = len(drifts)
+    if known:
         weights = weights.copy()
         weights[..., :known] -= weights[..., :known] @ drifts
     return weights

@@ -3,13 +3,15 @@
 import numpy as np
 
 from prviz.base.arguments import Array
+from prviz.core.krylov import solve_positive
 from prviz.retrieval.problem import Problem
+
+_MOST_ITERATIONS = 300
 
 
 def can_factor(problem: Problem) -> bool:
     """Whether n³ operations are affordable, beside what the products with A cost."""
-    widest = 3000 if isinstance(problem.A, np.ndarray) else 500
-    return not hasattr(problem.A, "matvec") and problem.n <= widest
+    return problem.n <= problem.operator.widest_factored
 
 
 class LeastSquares:
@@ -20,7 +22,7 @@ class LeastSquares:
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        self._rows, self._columns = problem.scales.balance
+        self._rows, self._columns = problem.operator.balance
         self._vectors: Array | None = None
         rank = min(problem.m, problem.n)
         self._values = np.full(rank, problem.m * problem.n / rank)  # unless factored, assume flat
@@ -37,15 +39,11 @@ class LeastSquares:
         descent = descent - ridge * self._columns * x
         if self._vectors is not None:
             return x + self.precondition(descent, ridge)
-        from scipy.sparse.linalg import LinearOperator, cg
-
-        root = np.sqrt(self._columns)
 
         def multiply(v: Array) -> Array:
-            return problem.adjoint(problem.forward(v / root) / self._rows) / root + ridge * v
+            return problem.adjoint(problem.forward(v) / self._rows) + ridge * self._columns * v
 
-        normal = LinearOperator((problem.n, problem.n), matvec=multiply, dtype=x.dtype)
-        return x + cg(normal, descent / root, rtol=tol, maxiter=300)[0] / root
+        return x + solve_positive(multiply, descent, self.precondition, tol, _MOST_ITERATIONS)
 
     def precondition(self, gradient: Array, ridge: float = 0.0) -> Array:
         """Apply (BᴴB + ridge)⁻¹ in the units of x; where A is not factored, only its diagonal."""
@@ -60,7 +58,7 @@ class LeastSquares:
         return float(np.sum(self._values / (self._values + ridge))) / self._problem.m
 
     def _gram(self) -> Array:
-        A, n = self._problem.A, self._problem.n
+        A, n = self._problem.operator.matrix, self._problem.n
         height = max(1, 4_000_000 // n)  # in blocks, so that A is never copied whole
         gram = np.zeros((n, n), A.dtype)
         for first in range(0, A.shape[0], height):

@@ -1,11 +1,12 @@
 """The best method we have, for people who just want the answer."""
 
+from __future__ import annotations
+
 import math
 from collections import deque
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import ClassVar
 
 import numpy as np
 
@@ -14,11 +15,13 @@ from prviz.base.randomness import Seed
 from prviz.core.driver import solve
 from prviz.core.geometry import distance, gaussian_vector, norm, squared_modulus
 from prviz.core.run import Run
+from prviz.core.solver import NamedSolver
+from prviz.core.stopping import ROUNDING, SINGLE_PRECISION
 from prviz.retrieval import diagnosis
-from prviz.retrieval.metered import SinglePrecision
 from prviz.retrieval.operators.least_squares import LeastSquares, can_factor
 from prviz.retrieval.problem import Problem
 from prviz.retrieval.recover.message_passing import message_passing
+from prviz.retrieval.recover.precision import SinglePrecision
 from prviz.retrieval.solvers.conjugate import conjugate_steps
 
 _SEARCHES = 12
@@ -46,7 +49,7 @@ def recover(problem: Problem, tol: float = 1e-8, seed: Seed = 0, *, progress: bo
 
 
 @dataclass(frozen=True)
-class Recovery:
+class Recovery(NamedSolver):
     """The solver behind `recover`.
 
     Conjugate gradients descend on Σ (|zᵢ|² − yᵢ)²/(yᵢ + 0.1·mean y). If that ends in a trap,
@@ -57,11 +60,12 @@ class Recovery:
     to the residual `tol`.
     """
 
+    name, label, colour = "recover", "recover", "#E0364B"
+    needs, stops_itself = "intensities", True
     tol: float = 1e-8
-    stops_itself: ClassVar[bool] = True
 
-    def __call__(self, problem: Problem, x: Array, rng: np.random.Generator) -> Iterator[Array]:
-        columns = problem.scales.balance[1]
+    def iterates(self, problem: Problem, x: Array, rng: np.random.Generator) -> Iterator[Array]:
+        columns = problem.operator.balance[1]
         weights = _weights(problem, problem.amplitudes**2)
 
         def precondition(gradient: Array) -> Array:
@@ -101,7 +105,7 @@ class _Fit:
 
 
 def _until_flat(
-    steps: Iterator[tuple[Array, float]], gain: float, enough: float = diagnosis.ROUNDING**2 / 100
+    steps: Iterator[tuple[Array, float]], gain: float, enough: float = ROUNDING**2 / 100
 ) -> Generator[Array, None, _Fit]:
     """Pass on iterates until the loss is `enough`, or ten steps lower it by less than `gain`."""
     losses = deque([math.inf], maxlen=10)
@@ -115,7 +119,7 @@ def _until_flat(
 
 def _descend_on_part(part: Problem, x: Array, weights: Array, tol: float) -> Array:
     steps = islice(conjugate_steps(part, x, weights), _FIRST_DESCENT)
-    enough = (0.7 * max(tol, diagnosis.SINGLE_PRECISION)) ** 2
+    enough = (0.7 * max(tol, SINGLE_PRECISION)) ** 2
     return deque(_until_flat(steps, 0.02, enough), maxlen=1)[0]
 
 
@@ -123,9 +127,9 @@ def _is_final(problem: Problem, fits: list[_Fit]) -> bool:
     """Whether more searching is pointless, as noise explains the best fit or searches repeat it."""
     best = min(fits, key=lambda fit: fit.loss).x
     residual = diagnosis.strict_residual(problem, best)
-    if residual <= diagnosis.SINGLE_PRECISION:
+    if residual <= SINGLE_PRECISION:
         return True
-    root = np.sqrt(problem.scales.balance[1])
+    root = np.sqrt(problem.operator.balance[1])
     found = sum(distance(fit.x * root, best * root) < 0.1 * norm(best * root) for fit in fits)
     plenty = problem.m >= 4 * problem.degrees_of_freedom
     if diagnosis.is_noise(problem, residual):
@@ -134,7 +138,7 @@ def _is_final(problem: Problem, fits: list[_Fit]) -> bool:
 
 
 def _balanced_start(problem: Problem, rng: np.random.Generator) -> Array:
-    rows, columns = problem.scales.balance
+    rows, columns = problem.operator.balance
     if not rows.min() > 0:
         raise ValueError("A must be finite and not all zero.")
     x = gaussian_vector(rng, problem.n, problem.is_complex)
@@ -143,7 +147,7 @@ def _balanced_start(problem: Problem, rng: np.random.Generator) -> Array:
 
 def _weights(problem: Problem, intensities: Array) -> Array:
     """1/(y + 0.1·mean y) on balanced rows, scaled so that the loss is about a squared residual."""
-    rows = problem.scales.balance[0]
+    rows = problem.operator.balance[0]
     typical = rows * np.mean(intensities / rows)
     return 1 / (problem.m * typical * (intensities + 0.1 * typical))
 
@@ -154,7 +158,7 @@ def _noise_weights(problem: Problem, x: Array) -> Array:
     squares = (intensities - problem.y) ** 2
     if not (intensities.any() and squares.any()):
         return _weights(problem, problem.amplitudes**2)
-    rows = problem.scales.balance[0]
+    rows = problem.operator.balance[0]
     level = intensities + 0.1 * rows * np.mean(intensities / rows)
     laws = [np.ones(problem.m), rows**-2, 1 / level, 1 / (rows * level), level**-2]
     weights = min(laws, key=lambda w: math.log(w @ squares) - np.log(w).mean())

@@ -1,5 +1,7 @@
 """Conjugate gradients with an exact line search."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,14 +10,23 @@ import numpy as np
 
 from prviz.base.arguments import Array
 from prviz.core.geometry import norm, squared_modulus
+from prviz.core.solver import NamedSolver
 from prviz.retrieval.problem import Problem
 
 
 @dataclass(frozen=True)
-class ConjugateGradient:
-    """Polak–Ribière conjugate gradients on the paper's loss. It needs no step size."""
+class ConjugateGradient(NamedSolver):
+    """Polak–Ribière conjugate gradients on the paper's loss. It needs no step size.
 
-    def __call__(self, problem: Problem, x: Array, rng: np.random.Generator) -> Iterator[Array]:
+    Along any direction that loss is a quartic, so each step goes to the exact minimum on its line.
+
+    >>> run = pv.solve(problem, pv.ConjugateGradient())
+    """
+
+    name, label, colour = "conjugate-gradient", "conjugate", "#009E73"
+    needs = "intensities"
+
+    def iterates(self, problem: Problem, x: Array, rng: np.random.Generator) -> Iterator[Array]:
         weights = np.full(problem.m, problem.y.mean() ** -2)
         return (x for x, _ in conjugate_steps(problem, x, weights))
 
@@ -64,7 +75,8 @@ def conjugate_steps(
 
 def _exact_step(z: Array, dz: Array, weights: Array, weighted_misfit: Array) -> float:
     """The t that minimises the loss at z + t·dz, which is a quartic in t."""
-    if not (unit := norm(z) / (norm(dz) or math.inf)):
+    unit = norm(z) / (norm(dz) or math.inf)
+    if not unit:
         return 0.0
     linear, square = (z.conj() * dz).real, squared_modulus(dz)
     weighted_square = weights * square

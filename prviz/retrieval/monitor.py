@@ -1,0 +1,138 @@
+"""One run on a phase-retrieval problem: its passes over the data, its residual and its verdict."""
+
+from __future__ import annotations
+
+import math
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from prviz.base.arguments import Array
+from prviz.core.geometry import norm, squared_modulus
+from prviz.core.monitor import Monitor
+from prviz.core.run import Verdict
+from prviz.core.solver import NamedSolver
+from prviz.core.stopping import Ending
+from prviz.retrieval import diagnosis
+from prviz.retrieval.problem import Problem
+
+
+class RetrievalMonitor(Monitor):
+    """Counts products with A, and remembers the last one.
+
+    The driver and the solver both need Ax at each iterate; whichever asks second gets it free, and
+    it counts only if the solver asks. One pass over the data is one product with A and one with
+    Aᴴ, the cost of a gradient.
+    """
+
+    objective: Problem
+
+    def __init__(self, problem: Problem, tol: float) -> None:
+        super().__init__(problem, tol)
+        self.requested_tol = tol
+        self.tol = max(self.tol, problem.operator.accuracy)
+        self.metered = object.__new__(_metered_class(type(problem)))
+        object.__setattr__(self.metered, "__dict__", vars(problem))
+        self.metered.run_monitor = self
+        self.reads_matrix = False  # whether the solver has taken A itself
+        self.has_charged = False  # whether it has reported work of its own in this step
+        self.findings: Any = None  # what `recover` has learnt of the problem
+        self._passes_before_step = 0.0
+        self._key, self._product = b"", problem.y
+        self._unpaid = 0.0  # the cost of the remembered product, until the solver asks for it
+        self._is_estimate = False  # whether the solver supplied that product
+        self._y_norm = norm(problem.y)
+        self._is_plain = not problem.overrides("misfit", "residual", "loss")
+
+    def product(self, x: Array) -> Array:
+        """Ax, at no cost to the solver."""
+        key = x.tobytes()  # by value, because a solver may update x in place
+        if key != self._key:
+            self._keep(key, self.objective.forward(x))
+            self._unpaid, self._is_estimate = 0.5, False
+        return self._product
+
+    def paid_product(self, x: Array) -> Array:
+        z = self.product(x)
+        self.passes += self._unpaid
+        self._unpaid = 0.0
+        return z
+
+    def remember(self, x: Array, z: Array) -> None:
+        self._keep(x.tobytes(), z)
+        self._unpaid, self._is_estimate = 0.0, True
+
+    def _keep(self, key: bytes, z: Array) -> None:
+        self._key, self._product = key, z.view()
+        self._product.flags.writeable = False
+
+    def measure(self, x: Array) -> tuple[float, float]:
+        # Products with A itself cannot be seen, so such a step counts as one pass at least.
+        if self.reads_matrix and not self.has_charged and self.residuals:
+            self.passes = max(self.passes, self._passes_before_step + 1)
+        self._passes_before_step, self.has_charged = self.passes, False
+        if not self._is_plain:
+            return super().measure(x)
+        problem = self.objective
+        misfit = squared_modulus(self.product(x)) - problem.y
+        squares = float(np.vdot(misfit, misfit))
+        residual = math.sqrt(squares) / self._y_norm
+        if residual <= self.tol and self._is_estimate:  # never take a solver's word for a fit
+            self._key, self.has_charged = b"", True
+            return self.measure(x)
+        return max(residual, problem.operator.accuracy), squares / (4 * problem.m)
+
+    def is_solved(self, x: Array) -> bool:
+        if self.residuals[-1] > self.tol:
+            return False
+        return diagnosis.fits_small_rows(self.objective, x, self.tol)
+
+    def verdict(self, ending: Ending, x: Array) -> Verdict:
+        if ending == "within tolerance":
+            return Verdict(*diagnosis.fitted(self.objective, x, self.residuals))
+        if ending == "at rest":
+            return Verdict(*diagnosis.at_rest(self.objective, x, self.residuals))
+        plain = super().verdict(ending, x)
+        if ending == "diverged" or (ending == "out of steps" and self.is_falling()):
+            return plain
+        doubts = diagnosis._doubts(self.objective, self.residuals[-1])
+        return Verdict(plain.status, plain.message + doubts)
+
+
+@cache
+def _metered_class(problem_class: Any) -> type:
+    """A subclass, so that the methods which a user overrides are the ones that run."""
+
+    class Metered(problem_class):
+        """The problem as a solver sees it. It shares the problem's attributes."""
+
+        __slots__ = ("run_monitor",)
+
+        @property
+        def A(self) -> Any:
+            self.run_monitor.reads_matrix = True
+            return self.run_monitor.objective.A
+
+        def forward(self, x: Array) -> Array:
+            if x.ndim == 1:
+                return self.run_monitor.paid_product(x)
+            self.run_monitor.passes += 0.5 * (x.size // self.n)
+            return self.run_monitor.objective.forward(x)
+
+        def adjoint(self, r: Array) -> Array:
+            self.run_monitor.passes += 0.5 * (r.size // self.m)
+            return self.run_monitor.objective.adjoint(r)
+
+        def remember(self, x: Array, z: Array) -> None:
+            self.run_monitor.remember(x, z)
+
+        def charge(self, passes: float) -> None:
+            self.run_monitor.passes += passes
+            self.run_monitor.has_charged = True
+
+        def admit(self, solver: NamedSolver) -> None:
+            self.run_monitor.objective.admit(solver)
+            self.run_monitor.solver = solver
+
+    return Metered
