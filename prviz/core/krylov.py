@@ -4,11 +4,12 @@ SciPy's `eigsh` and `cg` would do, but the explorers run on NumPy alone. Lanczos
 2.5 to 5 times faster than `eigsh`, which needs one run for each end of the spectrum.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 
 import numpy as np
 
 from prviz.base.arguments import Array
+from prviz.base.pauses import finish
 from prviz.core.geometry import norm
 
 _CHECK_EVERY = 4  # products
@@ -24,6 +25,13 @@ def extreme_eigenpairs(
     `ends` holds 0 for the lowest and −1 for the highest. `tol` bounds their residuals, relative to
     the matrix's norm. Each vector has a positive overlap with the guess, so that runs repeat.
     """
+    return finish(eigenpairs_in_steps(multiply, guess, ends, tol))
+
+
+def eigenpairs_in_steps(
+    multiply: Callable[[Array], Array], guess: Array, ends: Sequence[int], tol: float
+) -> Generator[None, None, tuple[Array, Array]]:
+    """Return what `extreme_eigenpairs` returns, but yield None after each product."""
     basis = np.empty((min(len(guess), _LARGEST_BASIS), len(guess)), guess.dtype)
     for _ in range(_MOST_RESTARTS):
         basis[0] = guess / norm(guess)
@@ -31,6 +39,7 @@ def extreme_eigenpairs(
         for size in range(1, len(basis) + 1):
             known = basis[:size]
             image = multiply(known[-1])
+            yield None
             tridiagonal[size - 1, size - 1], length = np.vdot(known[-1], image).real, norm(image)
             for _ in range(2):
                 image = image - (known @ image.conj()).conj() @ known

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,13 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array, one_of, real_number
+from prviz.base.pauses import finish
 from prviz.base.randomness import Seed, stream
 from prviz.core.geometry import gaussian_vector, norm
 
 if TYPE_CHECKING:
     from prviz.core.objective import Objective
 
-Start = Callable[[Any, np.random.Generator], Array]
+# A costly start is a generator, which returns x⁰.
+Start = Callable[[Any, np.random.Generator], Array | Generator[None, None, Array]]
 Init = str | Start | ArrayLike
 
 
@@ -75,8 +77,12 @@ def start(problem: Objective, init: Init = "random", seed: Seed = None) -> Array
 
     >>> x0 = pv.start(problem, "spectral", seed=0)
     """
+    return finish(start_in_steps(problem, init, seed))
+
+
+def start_in_steps(problem: Objective, init: Init, seed: Seed) -> Generator[None, None, Array]:
+    """Return what `start` returns, but yield None after each product that a costly start takes."""
     if isinstance(init, str):
         init = problem.starts[one_of("init", init, problem.starts)]
-    if callable(init):
-        init = init(problem, stream(seed, "start"))
-    return problem.as_unknown("init", init)
+    x = init(problem, stream(seed, "start")) if callable(init) else init
+    return problem.as_unknown("init", (yield from x) if isinstance(x, Generator) else x)

@@ -40,12 +40,12 @@ def fitted(problem: Problem, x: Array, residuals: Sequence[float]) -> Verdict:
 
 def strict_residual(problem: Problem, x: Array) -> float:
     """The residual once all rows of A have one size, so that large rows cannot hide small ones."""
-    rows = problem.operator.balance[0]
+    rows = problem.scales.balance[0]
     return norm(problem.misfit(x) / rows) / norm(problem.y / rows)
 
 
 def fits_small_rows(problem: Problem, x: Array, fit: float) -> bool:
-    return problem.operator.is_even or strict_residual(problem, x) <= 10 * fit
+    return problem.scales.is_even or strict_residual(problem, x) <= 10 * fit
 
 
 def at_rest(problem: Problem, x: Array, residuals: Sequence[float]) -> Verdict:
@@ -53,7 +53,7 @@ def at_rest(problem: Problem, x: Array, residuals: Sequence[float]) -> Verdict:
     residual, steps = residuals[-1], len(residuals) - 1
     if not x.any():
         return "stalled", "Stalled at x = 0, a stationary point: the gradient vanishes there."
-    strict = residual if problem.operator.is_even else strict_residual(problem, x)
+    strict = residual if problem.scales.is_even else strict_residual(problem, x)
     if is_noise(problem, strict):
         cause = "rounding in the data" if strict <= SINGLE_PRECISION else "noise in y"
         settled = f"the residual has settled at {residual:.2g}, which {cause} would explain"
@@ -94,7 +94,7 @@ def _doubts(problem: Problem, residual: float) -> str:
 
 def _is_rival(problem: Problem, x: Array, rival: Array, residuals: Sequence[float]) -> bool:
     """Whether another signal fits the data too, which proves that the answer is ambiguous."""
-    root = np.sqrt(problem.operator.balance[1])
+    root = np.sqrt(problem.scales.balance[1])
     if distance(x * root, rival * root) <= max(1e3 * residuals[-1], 1e-3) * norm(rival * root):
         return False
     return norm(problem.misfit(rival)) <= (1e-9 + 2 * residuals[-1]) * norm(problem.y)

@@ -20,6 +20,7 @@ from prviz.base.arguments import (
     require_finite,
     whole_number,
 )
+from prviz.base.pauses import finish
 from prviz.base.randomness import Seed, stream
 from prviz.core.geometry import align, gaussian_vector, norm, squared_modulus
 from prviz.core.monitor import Monitor
@@ -30,6 +31,7 @@ from prviz.retrieval.noise import NOISE_MODELS
 from prviz.retrieval.operators.designs import Sampler, draw_design
 from prviz.retrieval.operators.diffraction import CodedDiffraction
 from prviz.retrieval.operators.operator import Operator, Products, as_operator
+from prviz.retrieval.operators.scales import Scales
 from prviz.retrieval.starts import STARTS
 
 
@@ -63,8 +65,7 @@ class Problem(Objective):
     """
 
     starts = STARTS
-    is_drawn = False  # whether A was drawn here from a named design, so that its law is known
-    holds_amplitudes = False  # whether the user gave b, of which y is the square
+    _is_drawn = _holds_amplitudes = False
 
     def __init__(
         self,
@@ -96,25 +97,39 @@ class Problem(Objective):
     @property
     def A(self) -> Any:
         """The (m, n) array, CSR matrix or operator. Solvers use `forward` and `adjoint` instead."""
-        return self._A
+        return vars(self)["A"]
 
     @A.setter
     def A(self, A: Any) -> None:
-        self.operator = self._given = as_operator(A)
-        self._A = A if self._given.matrix is None else self._given.matrix
-        self.m, self.n = self._given.shape
-        self.is_complex = self._given.dtype.kind == "c"
-        self.is_drawn = False
+        self._operator = self._given = given = as_operator(A)
+        vars(self)["A"] = A if given.matrix is None else given.matrix
+        self.m, self.n = given.shape
+        self.is_complex, self._is_drawn = given.dtype.kind == "c", False
         if self.overrides("forward", "adjoint"):  # the entries of A no longer tell the whole story
-            self.operator = Products(
-                self._given.shape, self._given.dtype, self.forward, self.adjoint
-            )
+            self._operator = Products(given.shape, given.dtype, self.forward, self.adjoint)
+        self.scales = Scales(self._operator)
+
+    # Checkpoints recognise a problem by its public attributes, so newer facts are properties.
+    @property
+    def operator(self) -> Operator:
+        """A, behind the one interface that all its kinds share."""
+        return self._operator
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether A was drawn here from a named design, so that its law is known."""
+        return self._is_drawn
+
+    @property
+    def holds_amplitudes(self) -> bool:
+        """Whether the data came through `from_amplitudes`."""
+        return self._holds_amplitudes
 
     @classmethod
     def from_amplitudes(cls, A: Any, b: ArrayLike, x_true: ArrayLike | None = None) -> Self:
         """The problem with amplitudes b = |Ax|, an (m,) array. Negative entries count as 0."""
         problem = cls(A, np.maximum(_as_samples("b", b), 0) ** 2, x_true)
-        problem.holds_amplitudes = True
+        problem._holds_amplitudes = True
         return problem
 
     @classmethod
@@ -147,12 +162,7 @@ class Problem(Objective):
         >>> pv.Problem.synthetic(n=50, design="rademacher", seed=0)
         Problem(n=50, m=500, design='rademacher', x_true known)
         """
-        drawing = cls.synthetic_in_blocks(n, m, design, noise, seed, noise_model=noise_model)
-        while True:
-            try:
-                next(drawing)
-            except StopIteration as finished:
-                return finished.value
+        return finish(cls.synthetic_in_blocks(n, m, design, noise, seed, noise_model=noise_model))
 
     @classmethod
     def synthetic_in_blocks(
@@ -174,7 +184,7 @@ class Problem(Objective):
         A = as_operator((yield from draw_design(design, stream(seed, "design"), m, n)))
         if A.shape != (m, n):
             raise ValueError(f"design returned shape {A.shape}, not (m, n) = {(m, n)}.")
-        if not callable(design):
+        if A.matrix is not None and not callable(design):
             A.is_standard = True
         x_true = gaussian_vector(stream(seed, "signal"), n, A.dtype.kind == "c")
         x_true /= norm(x_true)
@@ -227,7 +237,7 @@ class Problem(Objective):
         if noise:
             y = add_noise(y, noise, stream(seed, "noise"))
         problem = cls(A, y, x_true, noise=noise, design=design)
-        problem.is_drawn = design != "custom" and problem.operator is A
+        problem._is_drawn = design != "custom" and problem.operator is A
         return problem
 
     def picture(self, x: ArrayLike) -> Array:
@@ -246,9 +256,9 @@ class Problem(Objective):
         return np.fft.fftshift(self.y.reshape(masks.shape)[mask])
 
     def _masks(self, needed_by: str) -> Array:
-        if not isinstance(self._A, CodedDiffraction):
+        if not isinstance(self._given, CodedDiffraction):
             raise ValueError(f"{needed_by} needs a problem from Problem.coded_diffraction.")
-        return self._A.masks
+        return self._given.masks
 
     def forward(self, x: Array) -> Array:
         """Ax, for a vector or for the columns of a matrix."""
@@ -283,7 +293,7 @@ class Problem(Objective):
     @property
     def gain(self) -> float:
         """The mean of |Aᵢⱼ|², which sets the units of A. Operators are probed for it."""
-        return self.operator.gain
+        return self.scales.gain
 
     @cached_property
     def amplitudes(self) -> Array:
@@ -336,7 +346,9 @@ class Problem(Objective):
 
     def as_unknown(self, name: str, values: ArrayLike) -> Array:
         x = as_numbers(name, values)
-        is_picture = isinstance(self._A, CodedDiffraction) and x.shape == self._A.masks.shape[1:]
+        is_picture = (
+            isinstance(self._given, CodedDiffraction) and x.shape == self._given.masks.shape[1:]
+        )
         return super().as_unknown(name, x.ravel() if is_picture else x)
 
     def _point(self, x: ArrayLike) -> Array:

@@ -32,7 +32,7 @@ def ambiguity(problem: Problem) -> str | None:
 
 def _distinct_rows(problem: Problem, rng: np.random.Generator, enough: int) -> int:
     """Count rows up to scale: parallel ones give two random vectors the same ratio."""
-    probes = rng.standard_normal((2, problem.n)) / np.sqrt(problem.operator.balance[1])
+    probes = rng.standard_normal((2, problem.n)) / np.sqrt(problem.scales.balance[1])
     blocks = [problem.A[: 2 * enough]] if isinstance(problem.A, np.ndarray) else []
     for block in [*blocks, problem.operator]:
         first, second = (np.abs(block @ probe) for probe in probes)
@@ -44,9 +44,7 @@ def _distinct_rows(problem: Problem, rng: np.random.Generator, enough: int) -> i
 
 def _has_regular_block(problem: Problem, rng: np.random.Generator) -> bool:
     """Whether the first n rows are independent, which settles the usual case cheaply."""
-    if not (
-        isinstance(problem.A, np.ndarray) and problem.n <= _WIDEST and problem.operator.is_even
-    ):
+    if not (isinstance(problem.A, np.ndarray) and problem.n <= _WIDEST and problem.scales.is_even):
         return False
     try:
         solution = np.linalg.solve(problem.A[: problem.n].T, rng.standard_normal(problem.n))
@@ -57,7 +55,7 @@ def _has_regular_block(problem: Problem, rng: np.random.Generator) -> bool:
 
 def _has_null_vector(problem: Problem, rng: np.random.Generator) -> bool:
     """Remove from a random vector all that A can see, and look at what is left."""
-    rows, columns = problem.operator.balance
+    rows, columns = problem.scales.balance
     probe = gaussian_vector(rng, problem.n, problem.is_complex) / np.sqrt(columns)
     rest = LeastSquares(problem).solve(np.zeros(problem.m), probe, tol=1e-12)
     size = norm(rest * np.sqrt(columns))

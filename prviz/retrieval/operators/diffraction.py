@@ -1,7 +1,7 @@
 """Coded diffraction: random masks in front of a far-field camera."""
 
 import math
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,8 +23,9 @@ class CodedDiffraction(Operator):
     def __init__(self, masks: Array) -> None:
         self.masks, self._conjugates, self.dtype = masks, masks.conj(), masks.dtype
         self.shape = (masks.size, masks[0].size)
-        # NumPy stays in single precision only for a normalised transform, so undo that on x.
-        self._scale = math.sqrt(masks[0].size)
+        # NumPy keeps single precision only in a normalised transform, so undo that factor on x.
+        self._is_single = masks.dtype == np.complex64
+        self._scale = math.sqrt(masks[0].size) if self._is_single else 1.0
 
     @classmethod
     def draw(cls, rng: np.random.Generator, count: int, shape: tuple[int, ...]) -> Self:
@@ -40,13 +41,15 @@ class CodedDiffraction(Operator):
         if x.ndim > 1:
             return by_column(self.forward, x)
         fields: Array = self.masks * (self._scale * x).reshape(self.masks.shape[1:])
-        return np.fft.fftn(fields, axes=(1, 2), norm="ortho", out=fields).ravel()
+        norm: Any = "ortho" if self._is_single else "backward"
+        return np.fft.fftn(fields, axes=(2, 1), norm=norm, out=fields).ravel()
 
     def adjoint(self, r: Array) -> Array:
         if r.ndim > 1:
             return by_column(self.adjoint, r)
         fields = np.empty(self.masks.shape, np.result_type(r, self.dtype))
-        np.fft.ifftn(r.reshape(fields.shape), axes=(1, 2), norm="ortho", out=fields)
+        norm: Any = "ortho" if self._is_single else "forward"
+        np.fft.ifftn(r.reshape(fields.shape), axes=(1, 2), norm=norm, out=fields)
         fields *= self._conjugates
         return self._scale * fields.sum(axis=0).ravel()
 

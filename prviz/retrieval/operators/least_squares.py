@@ -22,7 +22,7 @@ class LeastSquares:
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        self._rows, self._columns = problem.operator.balance
+        self._rows, self._columns = problem.scales.balance
         self._vectors: Array | None = None
         rank = min(problem.m, problem.n)
         self._values = np.full(rank, problem.m * problem.n / rank)  # unless factored, assume flat

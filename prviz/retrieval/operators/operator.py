@@ -18,7 +18,6 @@ from prviz.core.geometry import gaussian_vector, squared_modulus
 Product = Callable[[Array], Array]
 
 _PROBES = 24  # random products that stand in for entries that are not stored
-_SINKHORN_ROUNDS = 4
 _SMALLEST_HALVED = 4e6  # bytes; a smaller matrix is in the cache, so single precision gains little
 
 
@@ -74,7 +73,7 @@ class Operator(ABC):
         """Raise ValueError, naming the cause, if what the user gave cannot serve as A."""
 
     def in_single_precision(self, stride: int) -> Operator | None:
-        """Every so many rows in float32, or None where that is slow, inaccurate or too large."""
+        """Every so many rows in float32, or None where that is slow or too large."""
         return None
 
     def rows(self) -> list[tuple[Any, Array]]:
@@ -90,35 +89,11 @@ class Operator(ABC):
         return _probed_energies(self.adjoint, weights)
 
     @cached_property
-    def gain(self) -> float:
-        """The mean of |Aᵢⱼ|²."""
-        return 1.0 if self.is_standard and self.matrix is None else float(self._row_sizes.mean())
-
-    @cached_property
-    def is_even(self) -> bool:
-        """Whether all rows have about one size, and all columns too."""
-        if self.is_standard:
-            return True
-        # Short rows differ by chance, and probing adds scatter of its own.
-        spread = 10 ** min(2, 1 + 10 / self.shape[1]) * (5 if self.matrix is None else 1)
-        both = self._row_sizes, self._column_sizes
-        return all(sizes.max() <= spread * sizes.min() for sizes in both)
-
-    @cached_property
-    def balance(self) -> tuple[Array, Array]:
-        """`rows` and `columns` with |Aᵢⱼ|² ≈ rowsᵢ·columnsⱼ, by Sinkhorn's iteration."""
-        rows, columns = np.full(self.shape[0], self.gain), np.ones(self.shape[1])
-        for _ in range(0 if self.is_even else _SINKHORN_ROUNDS):
-            rows = _positive(self.row_energies(1 / columns))
-            columns = _positive(self.column_energies(1 / rows))
-        return rows, columns
-
-    @cached_property
-    def _row_sizes(self) -> Array:
+    def row_sizes(self) -> Array:
         return self.row_energies(np.ones(self.shape[1]))
 
     @property
-    def _column_sizes(self) -> Array:
+    def column_sizes(self) -> Array:
         return self.column_energies(np.ones(self.shape[0]))
 
 
@@ -202,7 +177,7 @@ class Dense(Stored):
     widest_factored = 3000
 
     def check(self) -> None:
-        if not np.isfinite(self.gain):
+        if not np.isfinite(self.row_sizes).all():
             require_finite("A", self.matrix, "Drop that row of A and its entry of y.")
 
     def rows(self) -> list[tuple[Any, Array]]:
@@ -215,7 +190,7 @@ class Dense(Stored):
         return np.sum(energies, axis=0) / len(weights)
 
     def in_single_precision(self, stride: int) -> Operator | None:
-        if self.matrix.nbytes < _SMALLEST_HALVED or not (self.is_even and 1e-40 < self.gain < 1e40):
+        if self.matrix.nbytes < _SMALLEST_HALVED:
             return None
         try:
             require_memory(self.matrix.nbytes / (2 * stride), "A in single precision", "")
@@ -224,14 +199,14 @@ class Dense(Stored):
         return Dense(self.matrix[::stride].astype("c8" if self.dtype.kind == "c" else "f4"))
 
     @cached_property
-    def _row_sizes(self) -> Array:
+    def row_sizes(self) -> Array:
         if not self.matrix.flags.c_contiguous:
-            return super()._row_sizes
+            return super().row_sizes
         with np.errstate(all="ignore"):  # `check` names the entry that is not finite
             return np.vecdot(self.matrix, self.matrix).real / self.shape[1]
 
     @property
-    def _column_sizes(self) -> Array:
+    def column_sizes(self) -> Array:
         """From a sample of the rows, which is enough to see whether columns differ widely."""
         return squared_modulus(self.matrix[:: max(1, self.shape[0] // 128)]).sum(axis=0)
 
@@ -265,8 +240,3 @@ def _probed_energies(product: Product, weights: Array) -> Array:
     rng, size = stream(0, "gain"), len(weights)
     images = (product(np.sqrt(weights) * rng.choice([-1.0, 1.0], size)) for _ in range(_PROBES))
     return np.asarray(sum(map(squared_modulus, images)), dtype=float) / (_PROBES * size)
-
-
-def _positive(energies: Array) -> Array:
-    """Rows of zeros have no size of their own, so they borrow the largest."""
-    return np.where(energies > 0, energies, energies.max())

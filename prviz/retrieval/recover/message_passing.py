@@ -22,7 +22,7 @@ def message_passing(problem: Problem, least_squares: LeastSquares, x: Array) -> 
     Two estimators of z = Ax take turns. One knows that |z| = b, the other that z is A times a
     Gaussian vector. Each passes on a mean and a variance, less what the other told it.
     """
-    rows = problem.operator.balance[0]
+    rows = problem.scales.balance[0]
     unit = np.sqrt(rows * np.mean(problem.amplitudes**2 / rows))
     b = problem.amplitudes / unit
     mean, variance = 0.3 * problem.forward(x) / unit, 1.0

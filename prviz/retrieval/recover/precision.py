@@ -17,7 +17,7 @@ class SinglePrecision(Problem):
     """
 
     def __init__(self, problem: Problem, operator: Operator, stride: int) -> None:
-        self.operator, self._problem = operator, problem
+        self._operator, self._problem = operator, problem
         self.y = problem.y[::stride].copy()
         self.m, self.n = operator.shape
         self.is_complex = problem.is_complex
@@ -25,6 +25,8 @@ class SinglePrecision(Problem):
     @classmethod
     def of(cls, problem: Problem, stride: int = 1) -> Self | None:
         """Every `stride`-th row of a problem, or None where its operator would gain nothing."""
+        if not (problem.scales.is_even and 1e-40 < problem.gain < 1e40):  # float32 would lose parts
+            return None
         operator = problem.operator.in_single_precision(stride)
         return cls(problem, operator, stride) if operator else None
 

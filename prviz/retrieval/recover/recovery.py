@@ -65,7 +65,7 @@ class Recovery(NamedSolver):
     tol: float = 1e-8
 
     def iterates(self, problem: Problem, x: Array, rng: np.random.Generator) -> Iterator[Array]:
-        columns = problem.operator.balance[1]
+        columns = problem.scales.balance[1]
         weights = _weights(problem, problem.amplitudes**2)
 
         def precondition(gradient: Array) -> Array:
@@ -129,7 +129,7 @@ def _is_final(problem: Problem, fits: list[_Fit]) -> bool:
     residual = diagnosis.strict_residual(problem, best)
     if residual <= SINGLE_PRECISION:
         return True
-    root = np.sqrt(problem.operator.balance[1])
+    root = np.sqrt(problem.scales.balance[1])
     found = sum(distance(fit.x * root, best * root) < 0.1 * norm(best * root) for fit in fits)
     plenty = problem.m >= 4 * problem.degrees_of_freedom
     if diagnosis.is_noise(problem, residual):
@@ -138,7 +138,7 @@ def _is_final(problem: Problem, fits: list[_Fit]) -> bool:
 
 
 def _balanced_start(problem: Problem, rng: np.random.Generator) -> Array:
-    rows, columns = problem.operator.balance
+    rows, columns = problem.scales.balance
     if not rows.min() > 0:
         raise ValueError("A must be finite and not all zero.")
     x = gaussian_vector(rng, problem.n, problem.is_complex)
@@ -147,7 +147,7 @@ def _balanced_start(problem: Problem, rng: np.random.Generator) -> Array:
 
 def _weights(problem: Problem, intensities: Array) -> Array:
     """1/(y + 0.1·mean y) on balanced rows, scaled so that the loss is about a squared residual."""
-    rows = problem.operator.balance[0]
+    rows = problem.scales.balance[0]
     typical = rows * np.mean(intensities / rows)
     return 1 / (problem.m * typical * (intensities + 0.1 * typical))
 
@@ -158,7 +158,7 @@ def _noise_weights(problem: Problem, x: Array) -> Array:
     squares = (intensities - problem.y) ** 2
     if not (intensities.any() and squares.any()):
         return _weights(problem, problem.amplitudes**2)
-    rows = problem.operator.balance[0]
+    rows = problem.scales.balance[0]
     level = intensities + 0.1 * rows * np.mean(intensities / rows)
     laws = [np.ones(problem.m), rows**-2, 1 / level, 1 / (rows * level), level**-2]
     weights = min(laws, key=lambda w: math.log(w @ squares) - np.log(w).mean())

@@ -1,0 +1,48 @@
+"""The units of A: overall, and row by row and column by column where those differ widely."""
+
+from functools import cached_property
+
+import numpy as np
+
+from prviz.base.arguments import Array
+from prviz.retrieval.operators.operator import Operator
+
+_SINKHORN_ROUNDS = 4
+
+
+class Scales:
+    """Measured on first use, and shared by every run on a problem."""
+
+    def __init__(self, operator: Operator) -> None:
+        self._operator = operator
+
+    @cached_property
+    def gain(self) -> float:
+        """The mean of |Aᵢⱼ|²."""
+        A = self._operator
+        return 1.0 if A.is_standard and A.matrix is None else float(A.row_sizes.mean())
+
+    @cached_property
+    def is_even(self) -> bool:
+        """Whether all rows have about one size, and all columns too."""
+        A = self._operator
+        if A.is_standard:
+            return True
+        # Short rows differ by chance, and probing adds scatter of its own.
+        spread = 10 ** min(2, 1 + 10 / A.shape[1]) * (5 if A.matrix is None else 1)
+        return all(sizes.max() <= spread * sizes.min() for sizes in (A.row_sizes, A.column_sizes))
+
+    @cached_property
+    def balance(self) -> tuple[Array, Array]:
+        """`rows` and `columns` with |Aᵢⱼ|² ≈ rowsᵢ·columnsⱼ, by Sinkhorn's iteration."""
+        A = self._operator
+        rows, columns = np.full(A.shape[0], self.gain), np.ones(A.shape[1])
+        for _ in range(0 if self.is_even else _SINKHORN_ROUNDS):
+            rows = _positive(A.row_energies(1 / columns))
+            columns = _positive(A.column_energies(1 / rows))
+        return rows, columns
+
+
+def _positive(energies: Array) -> Array:
+    """Rows of zeros have no size of their own, so they borrow the largest."""
+    return np.where(energies > 0, energies, energies.max())
