@@ -53,7 +53,9 @@ class Viewer:
         self.send("comm_open", comm_id=control, target_name="jupyter.widget.control", data={})
         self.send("comm_msg", comm_id=control, data={"method": "request_states"})
         widgets = (await self.receive(lambda data: "states" in data))["states"]
-        self.canvas = next(k for k, w in widgets.items() if "dark" in w["state"])
+        self.canvas = next(
+            k for k, w in widgets.items() if "class Board" in w["state"].get("_esm", "")
+        )
         self.slider = next(
             k for k, w in widgets.items() if w["state"].get("tooltip") == "η step size"
         )

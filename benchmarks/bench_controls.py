@@ -35,7 +35,7 @@ BUTTONS = [
     ("Reveal", '[title="Show the next hidden panel"]'),
     *[("Present", '[title="Switch presenter mode"]')] * 2,
     ("Presets", ".pv-presets select"),
-    ("Reset", '[title="Return to the first settings"]'),
+    ("Reset", '[title="Return to the settings that were opened"]'),
 ]
 
 

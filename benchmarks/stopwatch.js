@@ -6,7 +6,8 @@ const painted = () => new Promise((resolve) => requestAnimationFrame(() => {
   channel.port2.postMessage(0);
 }));
 const plots = () => [...document.querySelectorAll(".js-plotly-plot")].filter((plot) => plot.offsetParent);
-const curves = () => plots().map((plot) => [...plot.querySelectorAll("path.js-line")].map((p) => p.getAttribute("d")).join());
+const sketched = (plot) => plot.parentNode.matches(".pv-sketching");
+const curves = () => plots().map((plot) => [...plot.parentNode.querySelectorAll(sketched(plot) ? ".pv-sketch path" : "path.js-line")].map((p) => p.getAttribute("d")).join());
 const board = () => [...document.querySelectorAll(".pv-board")].find((node) => node.offsetParent);
 
 async function timeUntil(done, act) {
@@ -30,8 +31,8 @@ function use(control, direction) {
   if (control.matches(".pv-pointer")) {
     const { x, y, width, height } = control.getBoundingClientRect();
     const across = direction === "ArrowLeft" ? 0.45 : 0.7;
-    const place = { clientX: x + across * width, clientY: y + 0.4 * height, buttons: 1, pointerId: 1 };
-    return control.dispatchEvent(new PointerEvent("pointerdown", place));
+    const place = { clientX: x + across * width, clientY: y + 0.4 * height, bubbles: true };
+    return ["mousedown", "mouseup"].map((type) => control.dispatchEvent(new MouseEvent(type, place)));
   }
   control.click();
 }
@@ -45,8 +46,9 @@ window.stopwatch = {
 
   // From a key press on a slider until the first three plots have all changed.
   sliderToPaint(handle, direction) {
-    const before = curves().slice(0, 3);
-    return timeUntil(() => before.every((old, i) => old !== curves()[i]), () => key(handle, direction));
+    const before = curves().slice(0, 3), query = board()?.dataset.query;
+    const isAnswer = () => !query || board().dataset.query !== query; // and not the last move's late additions
+    return timeUntil(() => isAnswer() && before.every((old, i) => old !== curves()[i]), () => key(handle, direction));
   },
 
   // From using any control until the page answers, if only with "Computing…", and until it has new plots.

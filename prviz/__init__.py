@@ -25,7 +25,7 @@ from prviz.retrieval.solvers.truncated import TruncatedAmplitudeFlow, TruncatedW
 _LAZY_MODULES = ("exercises", "figures", "pls", "sweeps")
 _LAZY_NAMES = {
     "dashboard": "prviz.widgets.dashboard",
-    "explore": "prviz.widgets.explorer",
+    "explore": "prviz.widgets.notebook",
     "sweep": "prviz.sweeps.plot",
 }
 

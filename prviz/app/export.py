@@ -58,7 +58,7 @@ def _write_assets(folder: Path) -> None:
     code_colours = HtmlFormatter(style="default").get_token_style_defs(".highlight")
     dark_colours = HtmlFormatter(style="github-dark").get_token_style_defs(".highlight")
     files = {
-        "course.js": [assets.text("board.js"), (own / "course.js").read_text(encoding="utf-8")],
+        "course.js": [assets.board_script(), (own / "course.js").read_text(encoding="utf-8")],
         "course.css": [
             assets.text("board.css"),
             (own / "course.css").read_text(encoding="utf-8"),

@@ -1,29 +1,35 @@
 """An explorer as precomputed scenes behind one slider, for a page with no kernel."""
 
 import base64
+import bisect
 import json
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import plotly.io
 from IPython import get_ipython
+from IPython.display import display
 
 from prviz.base.arguments import Array
+from prviz.figures.controls import SeedBox, Slider
+from prviz.live.controller import Controller
 from prviz.live.scene import scene_of
-from prviz.live.state import State
 from prviz.widgets.explorer import Explorer
+
+_MOST_STOPS = 10
 
 
 def freeze_explorers() -> None:
     """Make this kernel display every explorer as HTML."""
 
-    def as_html(explorer: Explorer) -> dict[str, str]:
+    def show(explorer: Explorer) -> None:
         explorer.rest()
-        return {"text/html": embed("explorer", _frozen(explorer.state))}
+        display({"text/html": embed("explorer", _frozen(explorer))}, raw=True)
 
     plotly.io.renderers.default = "plotly_mimetype"
     shell: Any = get_ipython()
-    shell.display_formatter.mimebundle_formatter.for_type(Explorer, as_html)
+    shell.display_formatter.ipython_display_formatter.for_type(Explorer, show)
 
 
 def embed(kind: str, content: object) -> str:
@@ -32,26 +38,45 @@ def embed(kind: str, content: object) -> str:
     return f'<div class="pv-{kind}"><script type="application/json">{text}</script></div>'
 
 
-def _frozen(state: State) -> dict[str, Any]:
-    view = state.view
-    name, values = view.offline or ("t", [state.t])
+def _frozen(explorer: Explorer) -> dict[str, Any]:
+    state, view = explorer.state, explorer.state.view
+    controller = Controller(state, explorer.controller.panels)
+    name, values = _slider(explorer, controller)
     current: Any = state.t if name == "t" else state.params[name]
-    values = [*sorted({*values, current} - {None}), *[None] * (current is None)]
+    values = sorted({*values, current} - {None}) + [None] * (current is None)
     scenes = []
     for value in values:
         if name == "t":
-            shown = replace(state, t=value)
+            controller.change(t=value)
         else:
-            shown = replace(state, params=view.resolve({name: value}, state.params))
-        frame = view.frame(shown.params, shown.t, shown.pins)
-        label = frame.moment if name == "t" else f"{view.controls[name].label} = {value:,g}"
-        scenes.append(scene_of(shown, frame) | {"label": label})
-    symbols = dict(view.symbols)
-    return {
-        "scenes": scenes,
-        "first": values.index(current),
-        "symbols": symbols,
-    }
+            controller.change(params=view.resolve({name: value}, state.params))
+        frame = controller.finish()
+        if controller.status == "failed" and value == current:
+            raise ValueError(frame.message)
+        if controller.status == "done":
+            label = frame.moment if name == "t" else f"{view.controls[name].label} = {value:,g}"
+            scene = scene_of(controller.state, frame)
+            scenes.append({**scene, "label": label, "is_first": value == current})
+    first = next(index for index, scene in enumerate(scenes) if scene["is_first"])
+    return {"scenes": scenes, "first": first, "symbols": dict(view.symbols)}
+
+
+def _slider(explorer: Explorer, controller: Controller) -> tuple[str, Sequence[Any]]:
+    """The one control to keep, and its values: the view's choice, unless the figure lacks that."""
+    view, shown = controller.view, explorer.controls
+    if view.offline and (shown is None or view.offline[0] in shown):
+        return view.offline
+    for name in shown or ():
+        control = view.controls.get(name)
+        if name == "t":
+            return name, np.linspace(0, controller.finish().last, _MOST_STOPS).astype(int).tolist()
+        if isinstance(control, SeedBox):
+            return name, range(_MOST_STOPS // 2)
+        if isinstance(control, Slider):
+            here = bisect.bisect_left(control.stops, controller.state.params[name])
+            nearby = control.stops[max(here - _MOST_STOPS, 0) : here + _MOST_STOPS // 2]
+            return name, nearby[::2]
+    return "t", []
 
 
 def _typed_array(array: Array) -> dict[str, str]:

@@ -26,6 +26,11 @@ class Control:
     def label(self) -> str:
         return f"{self.symbol} {self.meaning}".strip()
 
+    @property
+    def accepts(self) -> str:
+        """The values that it takes, in words."""
+        return "any value"
+
     def check(self, name: str, value: Any) -> Any:
         """Return `value` in its canonical form, or raise a ValueError that names the parameter."""
         return value
@@ -37,9 +42,9 @@ class Control:
     def format(self, value: Any) -> str:
         return str(value)
 
-    def can_link(self, value: Any) -> bool:
-        """Whether a link can carry `value`. It cannot carry what only Python can supply."""
-        return True
+    def is_own(self, value: Any) -> bool:
+        """Whether `value` holds something of the user's own, which no link can carry."""
+        return False
 
     def describe(self, value: Any) -> str:
         return f"{self.symbol or self.meaning} = {self.format(value)}"
@@ -54,6 +59,12 @@ class Slider(Control):
     @cached_property
     def is_whole(self) -> bool:
         return all(isinstance(stop, Integral) for stop in self.stops)
+
+    @property
+    def accepts(self) -> str:
+        return (
+            f"{'int' if self.is_whole else 'float'}, from {self.stops[0]:,} to {self.stops[-1]:,}"
+        )
 
     def check(self, name: str, value: Any) -> float:
         least, most = self.stops[0], self.stops[-1]
@@ -92,6 +103,10 @@ class Choice(Control):
     options: Mapping[str, str]
     takes_own: bool = False
 
+    @property
+    def accepts(self) -> str:
+        return ", ".join(map(repr, self.options)) + (", or your own" if self.takes_own else "")
+
     def check(self, name: str, value: Any) -> Any:
         if self.takes_own and callable(value):
             return value
@@ -102,8 +117,8 @@ class Choice(Control):
             return value
         return getattr(value, "__name__", type(value).__name__)
 
-    def can_link(self, value: Any) -> bool:
-        return isinstance(value, str)
+    def is_own(self, value: Any) -> bool:
+        return not isinstance(value, str)
 
 
 @dataclass(frozen=True)
@@ -124,6 +139,10 @@ class Several(Control):
 
     options: Mapping[str, str]
 
+    @property
+    def accepts(self) -> str:
+        return f"a list or dict of {', '.join(map(repr, self.options))}, or of your own"
+
     def check(self, name: str, value: Any) -> tuple:
         if isinstance(value, Mapping):
             value = [Named(str(label), item) for label, item in value.items()]
@@ -140,9 +159,18 @@ class Several(Control):
     def format(self, value: Any) -> str:
         return ",".join(item for item in value if isinstance(item, str))
 
+    def is_own(self, value: Any) -> bool:
+        return not all(isinstance(item, str) for item in value)
+
 
 @dataclass(frozen=True)
 class Switch(Control):
+    """True or False."""
+
+    @property
+    def accepts(self) -> str:
+        return "bool"
+
     def check(self, name: str, value: Any) -> bool:
         if not isinstance(value, bool):
             raise ValueError(f"{name} must be True or False (1 or 0 in a link), not {value!r:.40}.")
@@ -166,13 +194,17 @@ class Upload(Control):
     most_bytes: int = 25_000_000
     verify: Callable[[bytes], object] | None = None
 
+    @property
+    def accepts(self) -> str:
+        return "a path, a 2-D array or the bytes of a file"
+
     def check(self, name: str, value: Any) -> Any:
         if self.verify and isinstance(value, bytes):
             self.verify(value)
         return value
 
-    def can_link(self, value: Any) -> bool:
-        return False
+    def is_own(self, value: Any) -> bool:
+        return True
 
 
 def evenly(least: float, most: float, step: float) -> list[float]:

@@ -9,6 +9,7 @@ from prviz.base.arguments import Array
 from prviz.figures import theme
 from prviz.figures.frame import Axis, Panel
 from prviz.figures.marks import Trace
+from prviz.figures.ticks import ticks
 
 _OVERHANG = 4  # how many panel widths beyond the range a coordinate may lie
 
@@ -55,13 +56,11 @@ def _axis(axis: Axis, bare: bool) -> dict[str, Any]:
         "zeroline": False,
         "ticks": "",
         "hoverformat": ".4~g",
-        "exponentformat": "power" if axis.log else "SI",
+        "exponentformat": "SI",
     }
-    if axis.ticks:
-        style |= {"tickvals": list(map(float, axis.ticks)), "ticktext": list(axis.ticks.values())}
-    elif axis.log:
-        decades = math.log10(axis.high / axis.low)
-        style |= {"dtick": math.ceil(decades / 5) if decades > 1.5 else "D2", "minexponent": 2}
+    if axis.ticks or axis.log:  # Plotly spaces a linear axis's ticks itself, to suit its length
+        labels = ticks(axis)
+        style |= {"tickvals": list(labels), "ticktext": list(labels.values())}
     return style
 
 

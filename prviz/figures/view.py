@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +20,11 @@ MOST_PINS = len(theme.PINS)
 # A view yields this once the picture stands, if all further work only adds to it. The page then
 # draws at once, and the rest waits until the controls are still.
 BACKGROUND = object()
+_OPTIONS = {
+    "t": "the time cursor; None for the end of the run",
+    "pins": f"up to {MOST_PINS} runs to compare with, each a dict of changes to the parameters",
+    "panels": "the keys of the only panels to draw; None for all",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,11 +91,28 @@ class View:
         checked = self._checked(changes)
         return base | self._checked(self.couple(base, checked)) | checked
 
-    def settings(
-        self, *, t: int | None = None, pins: Sequence[Mapping[str, Any]] = (), **changes: Any
-    ) -> tuple[Params, int | None, tuple[Params, ...]]:
+    def require_allowed(self, params: Params, names: Collection[str]) -> None:
+        """Refuse a value of one of `names` that lies past what the other settings allow."""
+        for name, most in self.most(params).items():
+            if name in names and params[name] > most:
+                raise ValueError(f"With the other settings, {name} can be at most {most:,.10g}.")
+
+    def own_values(self, params: Params) -> Params:
+        """The values that no link can carry: uploads, and what came from Python."""
+        return {
+            name: value
+            for name, value in differences(params, self.defaults).items()
+            if name not in self.controls or self.controls[name].is_own(value)
+        }
+
+    def take_option(self, keywords: Params, name: str) -> Any:
+        """Remove and return a keyword such as `t`, unless the view has a parameter of that name."""
+        return None if name in self._parameters else keywords.pop(name, None)
+
+    def settings(self, /, **keywords: Any) -> tuple[Params, int | None, tuple[Params, ...]]:
         """The parameters, the cursor and each pin's parameters, from the keywords of `figure`."""
-        params = self.resolve(changes)
+        t, pins = self.take_option(keywords, "t"), self.take_option(keywords, "pins") or ()
+        params = self.resolve(keywords)
         t = None if t is None else whole_number("t", t, least=0)
         if len(pins) > MOST_PINS or not all(isinstance(pin, Mapping) for pin in pins):
             raise ValueError(f"pins must be a list of at most {MOST_PINS} dicts of parameters.")
@@ -121,9 +143,33 @@ class View:
         frame = self.draw(latest, t)
         return frame.with_pins([(self.pin_label(pin, params), self.frame(pin)) for pin in pins])
 
-    def figure(self, **settings: Any) -> "go.Figure":
-        """This explorer as a static figure. It takes the same keywords as `explore`."""
-        return to_figure(self.frame(*self.settings(**settings)))
+    @cached_property
+    def figure(self) -> Callable[..., "go.Figure"]:
+        """The function that draws this explorer as a static figure, with its own `help()`."""
+
+        def figure(**keywords: Any) -> "go.Figure":
+            panels = self.take_option(keywords, "panels")
+            return to_figure(select_panels(self.frame(*self.settings(**keywords)), panels))
+
+        keywords = {"t": None, "pins": (), "panels": None}
+        keywords = self.defaults | {k: v for k, v in keywords.items() if k not in self._parameters}
+        only = inspect.Parameter.KEYWORD_ONLY
+        parameters = [inspect.Parameter(name, only, default=v) for name, v in keywords.items()]
+        figure.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        figure.__name__ = figure.__qualname__ = self.name.replace("-", "_")
+        figure.__doc__ = self._help(keywords)
+        return figure
+
+    def _help(self, names: Collection[str]) -> str:
+        lines = [f"The {self.title!r} explorer, as a static Plotly figure."]
+        lines += ["", "Parameters", "----------"]
+        for name in names:
+            if name in self.controls:
+                control = self.controls[name]
+                lines += [f"{name} : {control.accepts}", f"    {control.label}"]
+            else:
+                lines += [name, f"    {_OPTIONS.get(name, 'your own, from Python')}"]
+        return "\n".join(lines)
 
     def _checked(self, changes: Mapping[str, Any]) -> Params:
         for name in changes:
@@ -132,6 +178,15 @@ class View:
             name: self.controls[name].check(name, value) if name in self.controls else value
             for name, value in changes.items()
         }
+
+
+def select_panels(frame: Frame, keys: Sequence[str] | None) -> Frame:
+    """The frame with only these panels, in this order; with all of them if `keys` is None."""
+    if keys is None or not frame.panels:
+        return frame
+    panels = {panel.key: panel for panel in frame.panels}
+    keys = [keys] if isinstance(keys, str) else keys
+    return replace(frame, panels=[panels[one_of("A panel", key, panels)] for key in keys])
 
 
 def differences(params: Params, other: Params) -> Params:

@@ -2,55 +2,56 @@
 
 from typing import Any
 
-import numpy as np
-
 from prviz.figures import theme
+from prviz.figures.controls import Slider
 from prviz.figures.frame import Frame, Panel, cursor_at
 from prviz.figures.render import render
+from prviz.live.messages import Scene, Status
 from prviz.live.state import State
 
-_NOWHERE = dict.fromkeys("xy", np.array([np.nan]))
 
-
-def scene_of(state: State, frame: Frame) -> dict[str, Any]:
-    view = state.view
+def visible_panels(state: State, frame: Frame) -> list[Panel]:
     enlarged = [panel for panel in frame.panels if panel.key == state.zoom]
-    visible = enlarged or [panel for panel in frame.panels if panel.key not in state.hide]
+    return enlarged or [panel for panel in frame.panels if panel.key not in state.hide]
+
+
+def scene_of(state: State, frame: Frame, status: Status = "done", notice: str = "") -> Scene:
+    view, panels = state.view, visible_panels(state, frame)
     scale, message = 1.0, frame.message
     if state.present:
-        scale = theme.PRESENTER_SCALE if len(visible) <= 2 else theme.CROWDED_PRESENTER_SCALE
-        if not visible or cursor_at(state.t, frame.last) < frame.last:
+        scale = theme.PRESENTER_SCALE if len(panels) <= 2 else theme.CROWDED_PRESENTER_SCALE
+        if not panels or cursor_at(state.t, frame.last) < frame.last:
             message = ""  # it would give the ending away
-    scene = {
-        "panels": [
-            _live(panel, scale) | {"pointer": panel.key in view.pointers} for panel in visible
-        ],
-        "message": message,
-        "present": state.present,
-        "pins": [
-            {"label": view.pin_label(pin, state.params), "line": {"color": colour, "dash": dash}}
-            for pin, (colour, dash) in zip(state.pins, theme.PINS, strict=False)
-        ],
-        "query": state.to_query(),
+    pins = [
+        {"label": view.pin_label(pin, state.params), "line": {"color": colour, "dash": dash}}
+        for pin, (colour, dash) in zip(state.pins, theme.PINS, strict=False)
+    ]
+    values = state.params | dict(frame.implied)
+    readouts = {
+        name: control.format(values[name])
+        for name, control in view.controls.items()
+        if isinstance(control, Slider)
     }
-    return _with_both_themes(scene)
+    drawn = [render(panel, scale) | {"pointer": panel.key in view.pointers} for panel in panels]
+    return {
+        "panels": _for_both_themes(drawn),
+        "message": message,
+        "notice": notice,
+        "pins": _for_both_themes(pins),
+        "present": state.present,
+        "query": state.to_query(),
+        "status": status,
+        "readouts": readouts | {"": frame.moment},
+    }
 
 
-def _with_both_themes(value: Any) -> Any:
-    if isinstance(value, theme.Colour):
+def _for_both_themes(value: Any) -> Any:
+    """Spell out each `Colour`, so that the page can change theme without asking Python."""
+    kind = type(value)
+    if kind is theme.Colour:
         return {"light": str(value), "dark": value.dark}
-    if isinstance(value, dict):
-        return {key: _with_both_themes(inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [_with_both_themes(inner) for inner in value]
+    if kind is dict:
+        return {key: _for_both_themes(inner) for key, inner in value.items()}
+    if kind is list:
+        return [_for_both_themes(inner) for inner in value]
     return value
-
-
-def _live(panel: Panel, scale: float) -> dict[str, Any]:
-    drawn = render(panel, scale)
-    for axis in (drawn["layout"]["xaxis"], drawn["layout"]["yaxis"]):
-        # Spares Plotly its handles for zooming, and measuring labels that it has spaced itself.
-        axis |= {"fixedrange": True, "tickangle": "auto" if "tickvals" in axis else 0}
-    # An empty trace gets one missing point, since only a full redraw would take it off the screen.
-    data = [t | _NOWHERE if "x" in t and not len(t["x"]) else t for t in drawn["data"]]
-    return drawn | {"data": data}

@@ -1,68 +1,70 @@
 """The strip under the panels: the time cursor, the buttons, and the sheet that they open."""
 
 import html
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import ipywidgets as widgets
 
-from prviz.figures.frame import Frame
-from prviz.live.state import State
-from prviz.widgets.fields import button, set_visible, styled
+from prviz.live.controller import Controller
+from prviz.widgets.parts import Post, button, set_visible, styled
 from prviz.widgets.timeline import Timeline
 
-_TOOLTIPS = {
-    "Stop": "Stop computing",
-    "Reveal": "Show the next hidden panel",
-    "Pin": "Keep this run on screen, to compare",
-    "Reset": "Return to the first settings",
-    "Symbols": "What each symbol means",
-    "Copy as code": "Copy a call that draws this",
-    "CSV": "Save the plotted data",
-    "Present": "Switch presenter mode",
+_BUTTONS: dict[str, tuple[str, Callable[[Controller], None]]] = {
+    "Stop": ("Stop computing", Controller.stop),
+    "Reveal": ("Show the next hidden panel", Controller.reveal),
+    "Pin": ("Keep this run on screen, to compare", Controller.pin),
+    "Reset": ("Return to the settings that were opened", Controller.reset),
+    "Symbols": ("What each symbol means", Controller.toggle_symbols),
+    "Copy as code": ("Copy a call that draws this", Controller.copy_code),
+    "CSV": ("Save the plotted data", Controller.download_csv),
+    "Present": ("Switch presenter mode", Controller.toggle_presenting),
 }
+_IN_SMALL_FIGURES = ("Stop", "Reveal", "Reset", "Symbols")
+_HIDDEN_WHEN_PRESENTING = ("Copy as code", "CSV")
 
 
 class Bar:
-    """`actions` says what each button does, and `move` hears the time cursor."""
+    """With `only`, the few buttons of a small figure, and the time cursor if "t" is among them."""
 
-    def __init__(
-        self, actions: Mapping[str, Callable[[], object]], move: Callable[[int | None], None]
-    ) -> None:
-        self.timeline = Timeline(move)
-        self._buttons = {text: button(text, tip, actions[text]) for text, tip in _TOOLTIPS.items()}
+    def __init__(self, only: Sequence[str] | None, post: Post) -> None:
+        self.timeline = Timeline(post) if only is None or "t" in only else None
+        self._buttons = {
+            text: button(text, tooltip, partial(post, action))
+            for text, (tooltip, action) in _BUTTONS.items()
+            if only is None or text in _IN_SMALL_FIGURES
+        }
         for text in ("Stop", "Reveal"):
             set_visible(self._buttons[text], False)
-        for text in ("Copy as code", "CSV"):
-            self._buttons[text].add_class("pv-desk")
         buttons = styled(widgets.Box([*self._buttons.values()]), "pv-actions")
-        self.row = styled(widgets.Box([self.timeline.row, buttons]), "pv-bar")
+        timeline = [self.timeline.row] if self.timeline else []
+        self.row = styled(widgets.Box([*timeline, buttons]), "pv-bar")
         self._sheet_text = widgets.HTML()
-        close = button("Close", "Close this sheet", self.close_sheet)
+        close = button("Close", "Close this sheet", partial(post, Controller.close_sheet))
         self.sheet = styled(widgets.Box([self._sheet_text, close]), "pv-sheet")
-        self.close_sheet()
+        set_visible(self.sheet, False)
 
-    def show(self, state: State, frame: Frame, running: bool) -> None:
-        self.timeline.show(frame, state.t)
-        set_visible(self._buttons["Stop"], running)
-        set_visible(self._buttons["Reveal"], any(panel.key in state.hide for panel in frame.panels))
+    def show(self, controller: Controller) -> None:
+        present = controller.state.present
+        if self.timeline:
+            self.timeline.show(controller)
+        set_visible(self._buttons["Stop"], controller.status in ("waiting", "running"))
+        set_visible(self._buttons["Reveal"], bool(controller.hidden_panels))
+        if "Present" in self._buttons:
+            self._buttons["Present"].description = "Leave" if present else "Present"
+            for text in _HIDDEN_WHEN_PRESENTING:
+                set_visible(self._buttons[text], not present)
+        self._sheet_text.value = _sheet_markup(controller)
+        set_visible(self.sheet, bool(controller.sheet))
 
-    def show_presenting(self, present: bool) -> None:
-        self._buttons["Present"].description = "Leave" if present else "Present"
 
-    def toggle_symbols(self, symbols: Mapping[str, str]) -> None:
+def _sheet_markup(controller: Controller) -> str:
+    if controller.sheet == "code":
+        return f"<pre>{html.escape(controller.code)}</pre>"
+    if controller.sheet == "symbols":
         entries = [
             f"<dt>{html.escape(symbol)}</dt><dd>{html.escape(meaning)}</dd>"
-            for symbol, meaning in symbols.items()
+            for symbol, meaning in controller.view.symbols.items()
         ]
-        markup = f"<dl>{''.join(entries)}</dl>"
-        self._fill_sheet("" if markup == self._sheet_text.value else markup)
-
-    def show_code(self, code: str) -> None:
-        self._fill_sheet(f"<pre>{html.escape(code)}</pre>")
-
-    def close_sheet(self) -> None:
-        self._fill_sheet("")
-
-    def _fill_sheet(self, markup: str) -> None:
-        self._sheet_text.value = markup
-        set_visible(self.sheet, bool(markup))
+        return f"<dl>{''.join(entries)}</dl>"
+    return ""

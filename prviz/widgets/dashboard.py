@@ -1,95 +1,90 @@
 """Every explorer behind one bar of tabs, with links to the lessons."""
 
 import html
-from dataclasses import replace
 from functools import partial
 
 import ipywidgets as widgets
 
+from prviz.base.arguments import one_of
 from prviz.base.lessons import lessons
 from prviz.explorers import views
-from prviz.figures.view import View
-from prviz.live.state import State, read_link, write_link
+from prviz.live.address import Address
+from prviz.live.controller import Controller
+from prviz.live.state import State
 from prviz.widgets.explorer import Explorer
-from prviz.widgets.fields import button, close_tree, set_class, set_visible, styled
+from prviz.widgets.kernel import on_rerun
 from prviz.widgets.page import Page
-from prviz.widgets.reruns import on_rerun
+from prviz.widgets.parts import button, close_tree, set_class, set_visible, styled
+from prviz.widgets.saved_picture import SavedPicture
+from prviz.widgets.scheduler import scheduler
 
 
 def dashboard() -> "Dashboard":
-    """The lecture dashboard, open at the main explorer."""
+    """The lecture dashboard: a tab for each explorer. Leave it as a cell's last value."""
     board = Dashboard()
     on_rerun(board.close)
     return board
 
 
 class Dashboard(widgets.Box):
-    """Builds each explorer when it is first opened, and keeps its state from then on."""
+    """Builds each explorer's widgets when its tab is first opened."""
 
     def __init__(self) -> None:
         self.explorers: dict[str, Explorer] = {}
-        self._states: dict[str, State] = {}  # the visible explorer's comes first
-        self._page = Page(self.open_link, themed=True)
+        self._address = Address([Controller(State(v, v.defaults)) for v in views().values()])
+        self._page = Page(self._address, self._show_front, themed=True)
+        self._picture = SavedPicture(self._front)
         self._tabs = {
-            name: button(view.title, f"Open {view.title}", partial(self.show, name))
+            name: button(
+                view.title, f"Open {view.title}", partial(scheduler.post, partial(self.show, name))
+            )
             for name, view in views().items()
         }
         brand = styled(widgets.HTML("prviz"), "pv-brand")
-        parts = [
-            brand,
-            *self._tabs.values(),
-            styled(widgets.HTML(_menu()), "pv-lessons"),
-            self._page,
-        ]
-        super().__init__([styled(widgets.Box(parts), "pv-nav")])
+        menu = styled(widgets.HTML(_lessons_menu()), "pv-lessons")
+        navigation = widgets.Box([brand, *self._tabs.values(), menu, self._page])
+        super().__init__([styled(navigation, "pv-nav")])
         self.add_class("pv-dashboard")
-        self.show(next(iter(views())))
+        self._show_front()
 
     def show(self, name: str) -> Explorer:
-        """Bring an explorer to the front. Presenter mode comes along."""
-        state = self._states.get(name) or _first_state(views()[name])
-        present = next(iter(self._states.values()), state).present
-        return self._open(replace(state, present=present))
-
-    def open_link(self, query: str) -> None:
-        """Take on the settings in the part of a link after "?"."""
-        states, complaints = read_link(query, _first_state(next(iter(views().values()))))
-        self._states |= {state.view.name: state for state in states}
-        self._open(states[0]).follow_link(states[0], complaints)
+        """Bring an explorer to the front, and return it."""
+        self._address.bring_forward(list(views()).index(one_of("view", name, views())))
+        return self._show_front()
 
     def close(self) -> None:
         if self.comm is not None:
+            self._picture.close()
             close_tree(self)
         super().close()
 
-    def _open(self, state: State) -> Explorer:
-        name = state.view.name
-        self._states = {name: state} | {k: v for k, v in self._states.items() if k != name}
-        for other, explorer in self.explorers.items():
-            set_visible(explorer, other == name)
-            if other != name:
+    def _front(self) -> Controller:
+        return self._address.controllers[self._address.front]
+
+    def _show_front(self) -> Explorer:
+        front = self._front().view.name
+        for name, explorer in self.explorers.items():
+            set_visible(explorer, name == front)
+            if name != front:
                 explorer.rest()
-        if name in self.explorers:
-            self.explorers[name].restore(state)
-        else:
-            self.explorers[name] = Explorer(state, _first_state(state.view), self._remember)
-            self.children += (self.explorers[name],)
-        for other, tab in self._tabs.items():
-            set_class(tab, "pv-current", other == name)
-        return self.explorers[name]
+        if front not in self.explorers:
+            self.explorers[front] = Explorer(self._front(), on_shown=self._shown)
+            self.children += (self.explorers[front],)
+        for name, tab in self._tabs.items():
+            set_class(tab, "pv-current", name == front)
+        self.explorers[front].wake()
+        self._page.write_address()
+        return self.explorers[front]
 
-    def _remember(self, state: State) -> None:
-        self._states[state.view.name] = state
-        front, *others = self._states.values()
-        changed = [s for s in others if s.to_query() != _first_state(s.view).to_query()]
-        self._page.query = write_link([front, *changed])
+    def _shown(self) -> None:
+        self._page.write_address()
+        self._picture.refresh()
 
-
-def _first_state(view: View) -> State:
-    return State(view, view.defaults)
+    def _ipython_display_(self) -> None:
+        self._picture.display_with(self)
 
 
-def _menu() -> str:
+def _lessons_menu() -> str:
     """Lessons open in a new tab, which leaves the dashboard as it is."""
     links = [
         f'<a href="{file.name}" target="_blank">{html.escape(title)}</a>'

@@ -1,124 +1,149 @@
 """The ipywidgets that stand for each kind of control."""
 
+import bisect
 import html
+import math
 import secrets
 from collections.abc import Callable
 from typing import Any
 
 import anywidget
 import ipywidgets as widgets
+import numpy as np
 import traitlets
 
 from prviz.figures import controls
 from prviz.widgets import assets
+from prviz.widgets.parts import Input, button, set_visible, styled
 
-Choose = Callable[[Any], None]
+_SEEDS = 10_000  # that New draw picks from, so that a seed is short enough to read out
 
 
 class Field:
     """One labelled row. The user's moves call `choose(value)`; `show(value)` calls nothing."""
 
-    def __init__(self, control: Any, choose: Choose, refuse: Callable[[str], None]) -> None:
+    def __init__(
+        self, control: Any, choose: Callable[[Any], None], refuse: Callable[[str], None]
+    ) -> None:
         self.control, self._choose, self._refuse = control, choose, refuse
         self.value: Any = None
         label = f"<b>{html.escape(control.symbol)}</b> {html.escape(control.meaning)}"
-        self.row = widgets.Box([widgets.HTML(label), *self._build()])
-        self.row.add_class("pv-field")
-
-    def _build(self) -> list[widgets.Widget]:
-        raise NotImplementedError
+        self.row = styled(widgets.Box([widgets.HTML(label), *self._build()]), "pv-field")
 
     def show(self, value: Any) -> None:
         self.value = value
         self._display(value)
 
+    def _build(self) -> list[widgets.Widget]:
+        raise NotImplementedError
+
     def _display(self, value: Any) -> None:
         pass
 
-    def _input(self, widget: widgets.Widget, read: Callable[[Any], Any] = lambda v: v) -> Any:
-        """Route the widget's changes to `choose`, except those that `_put` makes."""
 
-        def changed(change: Any) -> None:
-            if change.new != getattr(widget, "put", None):
-                widget.put = change.new
-                self._choose(read(change.new))
-
-        widget.observe(changed, "value")
-        return widget
-
-    @staticmethod
-    def _put(widget: widgets.Widget, value: Any) -> None:
-        widget.put = value
-        widget.value = value
-
-
-class NumberField(Field):
+class TextField(Field):
     """A box for any exact value, which Python checks instead of clamping."""
 
     def _build(self) -> list[widgets.Widget]:
         box = widgets.Text(description=self.control.label, continuous_update=False)
-        self._box = self._input(box, self.control.parse)
-        return [self._box]
+        self._box = Input(box, lambda text: self._choose(self.control.parse(text)))
+        return [box]
 
     def _display(self, value: Any) -> None:
-        self._put(self._box, self.control.format(value))
+        self._box.put(self.control.format(value))
 
 
-class SliderField(NumberField):
+class SliderField(TextField):
+    """The slider's own value is the index of a stop. Its track ends at the last stop to `most`."""
+
     def _build(self) -> list[widgets.Widget]:
+        self.most = math.inf
+        last = len(self.control.stops) - 1
+        slider = widgets.IntSlider(max=last, readout=False, tooltip=self.control.label)
+        self._slider = Input(slider, self._slid)
+        self._landmark: widgets.HTML | None = None
+        return [*super()._build(), slider]
+
+    def show_landmark(self, landmark: tuple[float, str] | None) -> None:
+        """Mark a value on the track."""
+        if landmark and not self._landmark:
+            self._landmark = styled(widgets.HTML(), "pv-landmark")
+            self.row.children += (self._landmark,)
+        if self._landmark:
+            set_visible(self._landmark, bool(landmark))
+        if self._landmark and landmark:
+            value, label = landmark
+            stops = self.control.stops[: self._slider.widget.max + 1]
+            share = np.interp(value, stops, np.linspace(0, 1, len(stops)))
+            side = "pv-before" if share > 0.7 else "pv-after"
+            mark = f'<span class="{side}" style="left: {share:.1%}">{html.escape(label)}</span>'
+            self._landmark.value = mark
+
+    def _slid(self, index: int) -> None:
         stops = self.control.stops
-        slider = widgets.IntSlider(max=len(stops) - 1, readout=False, tooltip=self.control.label)
-        self._slider = self._input(slider, lambda i: stops[min(max(i, 0), len(stops) - 1)])
-        return [*super()._build(), self._slider]
+        self._choose(stops[min(max(index, 0), len(stops) - 1)])  # a viewer can rewrite the bounds
 
     def _display(self, value: Any) -> None:
         super()._display(value)
-        distances = [abs(stop - value) for stop in self.control.stops]
-        self._put(self._slider, distances.index(min(distances)))
+        stops = self.control.stops
+        last = max(bisect.bisect_right(stops, self.most) - 1, 0)
+        nearest = min(range(last + 1), key=lambda index: abs(stops[index] - value))
+        self._slider.put(nearest, last)
 
 
-class SeedField(NumberField):
+class SeedField(TextField):
     def _build(self) -> list[widgets.Widget]:
-        def draw() -> None:
-            self._choose((self.value + 1 + secrets.randbelow(9999)) % 10_000)
+        def draw_another() -> None:
+            self._choose((self.value + 1 + secrets.randbelow(_SEEDS - 1)) % _SEEDS)
 
-        return [*super()._build(), button("New draw", "Draw new data and a new start", draw)]
+        return [
+            *super()._build(),
+            button("New draw", "Draw new data and a new start", draw_another),
+        ]
 
 
 class ChoiceField(Field):
+    """The menu's values are indices, so that a user's own function can join the names."""
+
     def _build(self) -> list[widgets.Widget]:
-        options = [(label, name) for name, label in self.control.options.items()]
-        self._menu = self._input(widgets.Dropdown(options=options, description=self.control.label))
-        return [self._menu]
+        self._values = list(self.control.options)
+        options = [(label, i) for i, label in enumerate(self.control.options.values())]
+        menu = widgets.Dropdown(options=options, description=self.control.label)
+        self._menu = Input(menu, lambda index: self._choose(self._values[index]))
+        return [menu]
 
     def _display(self, value: Any) -> None:
-        self._put(self._menu, value)
+        if value not in self._values:
+            self._menu.put(0)  # where new options would leave it
+            self._menu.widget.options += ((self.control.format(value), len(self._values)),)
+            self._values.append(value)
+        self._menu.put(self._values.index(value))
 
 
 class SwitchField(Field):
     def _build(self) -> list[widgets.Widget]:
-        self._box = self._input(widgets.Checkbox(tooltip=self.control.label, indent=False))
-        return [self._box]
+        self._box = Input(widgets.Checkbox(tooltip=self.control.label, indent=False), self._choose)
+        return [self._box.widget]
 
     def _display(self, value: Any) -> None:
-        self._put(self._box, value)
+        self._box.put(value)
 
 
 class SeveralField(Field):
     def _build(self) -> list[widgets.Widget]:
         self._boxes = {
-            name: self._input(widgets.Checkbox(description=label, indent=False), self._ticked)
+            name: Input(widgets.Checkbox(description=label, indent=False), self._ticked)
             for name, label in self.control.options.items()
         }
-        return [styled(widgets.Box(list(self._boxes.values())), "pv-several")]
+        return [styled(widgets.Box([box.widget for box in self._boxes.values()]), "pv-several")]
 
-    def _ticked(self, _: bool) -> list:
+    def _ticked(self, _: bool) -> None:
         own = [item for item in self.value if not isinstance(item, str)]
-        return [name for name, box in self._boxes.items() if box.value] + own
+        self._choose([name for name, box in self._boxes.items() if box.widget.value] + own)
 
     def _display(self, value: Any) -> None:
         for name, box in self._boxes.items():
-            self._put(box, name in value)
+            box.put(name in value)
 
 
 class _FilePicker(anywidget.AnyWidget):
@@ -145,7 +170,8 @@ class UploadField(Field):
             self._choose(whole)
 
 
-FIELDS: dict[type, type[Field]] = {
+_FIELDS: dict[type, type[Field]] = {
+    controls.Control: TextField,
     controls.Slider: SliderField,
     controls.SeedBox: SeedField,
     controls.Choice: ChoiceField,
@@ -155,33 +181,6 @@ FIELDS: dict[type, type[Field]] = {
 }
 
 
-def button(text: str, tooltip: str, action: Callable[[], object], icon: str = "") -> widgets.Button:
-    widget = widgets.Button(description=text, tooltip=tooltip, icon=icon)
-    widget.on_click(lambda _: action())
-    return widget
-
-
-def styled(widget: Any, *classes: str) -> Any:
-    for name in classes:
-        widget.add_class(name)
-    return widget
-
-
-def set_class(widget: widgets.DOMWidget, name: str, present: bool) -> None:
-    (widget.add_class if present else widget.remove_class)(name)
-
-
-def set_visible(widget: widgets.Widget, visible: bool) -> None:
-    widget.layout.display = None if visible else "none"
-
-
-def close_tree(widget: widgets.Widget) -> None:
-    """Close what a widget holds. ipywidgets keeps every open widget alive, layouts included."""
-    for child in getattr(widget, "children", ()):
-        close_tree(child)
-        child.close()
-    if isinstance(widget, widgets.Box):
-        widget.children = ()
-    for part in ("layout", "style"):
-        if hasattr(widget, part):
-            getattr(widget, part).close()
+def field_class(control: controls.Control) -> type[Field]:
+    """The field for a control; for a subclass, that of its nearest ancestor."""
+    return next(_FIELDS[kind] for kind in type(control).__mro__ if kind in _FIELDS)

@@ -1,32 +1,48 @@
-"""The page around the widgets: its address, and its connection."""
+"""The widget that connects an `Address` to the page's address bar."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 import anywidget
 import traitlets
 
+from prviz.live.address import Address
+from prviz.live.messages import FromPage, Heartbeat
 from prviz.widgets import assets
-
-_LONGEST_QUERY = 20_000
+from prviz.widgets.scheduler import scheduler
 
 
 class Page(anywidget.AnyWidget):
-    """Mirrors `query` into the address bar under Voila, and reports the address that was opened.
+    """Works under Voila only, since JupyterLab's address is its own.
 
-    The page sends its address because a kernel started ahead of time cannot know it.
+    The page sends its address because a kernel that was started ahead of time cannot know it.
+    `followed` is called once the controllers have taken on a link.
     """
 
     _esm = assets.text("page.js")
-    query = traitlets.Unicode().tag(sync=True)
     themed = traitlets.Bool().tag(sync=True)  # offer the light and dark switch
 
-    def __init__(self, opened: Callable[[str], None], themed: bool = False) -> None:
+    def __init__(
+        self, address: Address, followed: Callable[[], object], themed: bool = False
+    ) -> None:
         super().__init__(themed=themed)
-        self._opened = opened
-        self.on_msg(self._receive)
+        self.address, self._followed = address, followed
+        self._is_open = False
+        self.on_msg(lambda _, message, buffers: scheduler.post(partial(self.receive, message)))
 
-    def _receive(self, _: object, message: dict[str, Any], buffers: list) -> None:
-        if message["type"] == "opened":
-            self._opened(message["query"][:_LONGEST_QUERY])
-        self.send({"type": "beat"})
+    def receive(self, message: FromPage) -> None:
+        match message:
+            case {"type": "heartbeat"}:
+                self.send(Heartbeat(type="heartbeat"))
+            case {"type": "opened", "query": str(query), "home": str(home)}:
+                self._is_open = True
+                self.address.open(query, home)
+                self._followed()
+            case {"type": "navigated", "query": str(query)}:
+                self.address.navigate(query)
+                self._followed()
+
+    def write_address(self) -> None:
+        update = self.address.update() if self._is_open else None
+        if update:
+            self.send(update)

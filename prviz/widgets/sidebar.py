@@ -1,76 +1,88 @@
 """An explorer's column of controls."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import ipywidgets as widgets
 
 from prviz.figures.controls import Several
-from prviz.figures.view import Params, View, differences
-from prviz.live.state import State
-from prviz.widgets.fields import FIELDS, SeveralField, button, set_visible, styled
+from prviz.figures.view import View
+from prviz.live.controller import Controller
+from prviz.widgets.fields import SeveralField, SliderField, field_class
+from prviz.widgets.parts import Input, Post, button, is_visible, set_class, set_visible, styled
+
+_KEPT_BY_DEFAULT = 2  # controls, in presenter mode
 
 
 class Sidebar:
-    """The presets, a field for each parameter, and presenter mode's choice among them."""
+    """The presets, a field for each parameter, and presenter mode's choice among them.
 
-    def __init__(
-        self,
-        view: View,
-        choose: Callable[[Params], None],
-        preset: Callable[[str], object],
-        update: Callable[..., None],
-        refuse: Callable[[str], None],
-    ) -> None:
-        def set_one(name: str, value: Any) -> None:
-            choose({name: value})
+    With `only`, just the fields of those names.
+    """
 
-        self._view, self._update, self._refuse = view, update, refuse
-        self._fields = {
-            name: FIELDS[type(control)](control, partial(set_one, name), refuse)
-            for name, control in view.controls.items()
-        }
-        for name, field in self._fields.items():
+    def __init__(self, view: View, only: Sequence[str] | None, post: Post) -> None:
+        self._view, self._post = view, post
+        self._refuse = partial(post, Controller.notify)
+        names = view.controls if only is None else [name for name in only if name in view.controls]
+        self._fields = {}
+        for name in names:
+            control = view.controls[name]
+            field = field_class(control)(control, partial(self._choose, name), self._refuse)
             field.row.add_class(f"pv-field-{name}")
-        options = [("Presets…", ""), *((name, name) for name in view.presets)]
-        self._presets = widgets.Dropdown(options=options, description="Presets")
-        self._presets.observe(lambda change: change.new and preset(change.new), "value")
-        self._chooser: SeveralField | None = None
-        self._kept: tuple[str, ...] = ()
-        self._implied: Mapping[str, Any] = {}
-        choose_controls = button("Choose controls", "Pick what presenter mode shows", self._toggle)
+            self._fields[name] = field
         rows = [field.row for field in self._fields.values()]
-        rows = [styled(self._presets, "pv-presets"), *rows, styled(choose_controls, "pv-chooser")]
+        self._kept: tuple[str, ...] = ()
+        self._presets: Input | None = None
+        self._chooser: SeveralField | None = None
+        if only is None:
+            options = [("Presets…", ""), *((name, name) for name in view.presets)]
+            menu = styled(widgets.Dropdown(options=options, description="Presets"), "pv-presets")
+            set_visible(menu, bool(view.presets))
+            self._presets = Input(menu, self._choose_preset)
+            choose = button(
+                "Choose controls", "Pick what presenter mode shows", self._toggle_chooser
+            )
+            rows = [menu, *rows, styled(choose, "pv-chooser")]
         self.box = styled(widgets.Box(rows), "pv-sidebar")
 
-    def imply(self, implied: Mapping[str, Any], params: Params) -> None:
-        """Display the values that a frame has worked out, in place of the parameters' own."""
-        for name in {*implied, *self._implied}:
-            if (value := implied.get(name, params[name])) != self._fields[name].value:
-                self._fields[name].show(value)
-        self._implied = implied
-
-    def show(self, state: State) -> None:
-        """Display the state. Called from the runner's thread, it could undo a move in flight."""
-        self._kept = (*self._fields,)[:2] if state.controls is None else state.controls
+    def show(self, controller: Controller) -> None:
+        state, frame = controller.state, controller.frame
+        values = state.params | dict(frame.implied)
+        most, unused = self._view.most(state.params), self._view.unused(state.params)
+        self._kept = (
+            (*self._fields,)[:_KEPT_BY_DEFAULT] if state.controls is None else state.controls
+        )
         for name, field in self._fields.items():
             set_visible(field.row, not state.present or name in self._kept)
-            if name not in self._implied:
-                field.show(state.params[name])
+            set_class(field.row, "pv-unused", name in unused and name not in frame.implied)
+            if isinstance(field, SliderField):
+                field.most = most.get(name, math.inf)
+            field.show(values[name])
+            if isinstance(field, SliderField) and not controller.is_dragged:
+                field.show_landmark(frame.landmarks.get(name))
         if self._chooser:
             self._chooser.show(self._kept)
-        story = self._view.presets.get(self._presets.value)
-        if story is not None and differences(self._view.settings(**story)[0], state.params):
-            self._presets.value = ""
+        if self._presets:
+            self._presets.put(controller.preset)
 
-    def _toggle(self) -> None:
-        if self._chooser is not None:
-            set_visible(self._chooser.row, self._chooser.row.layout.display == "none")
+    def _choose(self, name: str, value: Any) -> None:
+        self._post(Controller.choose, {name: value})
+
+    def _choose_preset(self, name: str) -> None:
+        if name:
+            self._post(Controller.apply_preset, name)
+
+    def _toggle_chooser(self) -> None:
+        if self._chooser:
+            set_visible(self._chooser.row, not is_visible(self._chooser.row))
             return
+
+        def keep(names: list[str]) -> None:
+            self._post(Controller.change, controls=tuple(names))
+
         labels = {name: control.label for name, control in self._view.controls.items()}
-        self._chooser = SeveralField(
-            Several("", "", labels), lambda kept: self._update(controls=tuple(kept)), self._refuse
-        )
+        self._chooser = SeveralField(Several("", "", labels), keep, self._refuse)
         self._chooser.show(self._kept)
         self.box.children += (styled(self._chooser.row, "pv-chooser"),)

@@ -1,64 +1,46 @@
 """The time cursor's controls: play, pause, step and scrub."""
 
-from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 import ipywidgets as widgets
 
-from prviz.figures.frame import Frame, cursor_at
-from prviz.widgets.fields import button, styled
+from prviz.figures.frame import cursor_at
+from prviz.live.controller import Controller
+from prviz.widgets.parts import Input, Post, button, styled
+
+_TICK = 70  # milliseconds between steps, when playing
 
 
 class Timeline:
-    """Calls `move(t)` when the user moves the cursor; t is None at the end of the run."""
-
-    def __init__(self, move: Callable[[int | None], None]) -> None:
-        self._move = move
-        self._t = self._last = 0
-        self._following = False
-        self._play = widgets.Play(max=0, interval=70, show_repeat=False, tooltip="Play or pause")
-        self._slider = widgets.IntSlider(max=0, readout=False, tooltip="Time")
+    def __init__(self, post: Post) -> None:
+        self._post = post
+        play = widgets.Play(max=0, interval=_TICK, show_repeat=False, tooltip="Play or pause")
+        slider = widgets.IntSlider(max=0, readout=False, tooltip="Time")
+        self._play = Input(play, self._ticked)
+        self._slider = Input(slider, partial(post, Controller.move_cursor))
         self._moment = widgets.Label()
-        for widget in (self._play, self._slider):
-            widget.observe(self._moved, "value")
-        back = button("", "One step back", lambda: self._go(self._t - 1), "step-backward")
-        self._forward = button(
-            "", "One step forward", lambda: self._go(self._t + 1), "step-forward"
-        )
-        parts = [self._play, back, self._forward, self._slider, self._moment]
+        self._jumps = 0
+        step = partial(post, Controller.step_cursor)
+        back = button("", "One step back", partial(step, -1), "step-backward")
+        forward = button("", "One step forward", partial(step, 1), "step-forward")
+        parts = [play, back, forward, slider, self._moment]
         self.row = styled(widgets.Box(parts), "pv-timeline")
 
-    def show(self, frame: Frame, t: int | None) -> None:
+    def show(self, controller: Controller) -> None:
+        if self._jumps != controller.jumps:  # Reset, a preset or a link
+            self._jumps = controller.jumps
+            self.pause()
+        frame = controller.frame
         self._moment.value = frame.moment
         self.row.layout.visibility = None if frame.last else "hidden"
-        t = cursor_at(t, frame.last)
-        if (frame.last, t) != (self._last, self._t):  # otherwise, leave a scrubbing hand alone
-            self._last = frame.last
-            self._place(t)
+        for cursor in (self._play, self._slider):
+            cursor.put(cursor_at(controller.state.t, frame.last), frame.last)
 
     def pause(self) -> None:
-        self._play.playing = False
+        self._play.widget.playing = False
 
-    def focus(self) -> None:
-        self._forward.focus()
-
-    def _moved(self, change: Any) -> None:
-        if self._following:
-            return
-        if change.owner is self._play and not self._play.playing:
-            self._place(self._t)  # a tick that was on its way when playing stopped
+    def _ticked(self, t: int) -> None:
+        if self._play.widget.playing:  # and not a tick that was on its way when playing stopped
+            self._post(Controller.move_cursor, t)
         else:
-            self._go(change.new)
-
-    def _go(self, t: int) -> None:
-        self._place(min(max(t, 0), self._last))
-        self._move(None if self._t == self._last else self._t)
-
-    def _place(self, t: int) -> None:
-        self._t, self._following = t, True
-        try:
-            for widget in (self._play, self._slider):
-                widget.max = self._last  # on its own, or the page clamps t to the old range
-                widget.value = t
-        finally:
-            self._following = False
+            self._play.put(self._slider.widget.value)

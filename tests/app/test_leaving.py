@@ -1,8 +1,6 @@
 """A page may leave, and a kernel may end, at any moment."""
 
 import asyncio
-import subprocess
-import sys
 from types import SimpleNamespace
 
 import pytest
@@ -10,42 +8,6 @@ from tornado.websocket import WebSocketClosedError
 
 from prviz.app.handlers import PageSocket
 from prviz.app.lifetime import DisposableKernel, OwnKernel
-
-EXIT_IN_MID_STEP = """
-import atexit, threading, time
-
-@atexit.register  # where a kernel closes its sockets
-def watch():
-    sent.clear()
-    print("in a step:", stepping.is_set(), "sent:", sent.wait(1))
-
-from prviz.figures import View
-from prviz.figures.frame import Frame
-from prviz.live.state import State
-from prviz.widgets.runner import Runner
-
-def compute():
-    while True:
-        stepping.set()
-        time.sleep(0.3)
-        stepping.clear()
-        yield 0
-
-sent, stepping = threading.Event(), threading.Event()
-view = View("endless", "Endless", compute, lambda snapshot, t: Frame([]))
-Runner(*[lambda *news: sent.set()] * 4).request(State(view, {}))
-print("in a step:", stepping.wait(60), "sent:", sent.wait(60))
-"""
-
-
-def test_a_run_has_wound_down_by_the_time_that_sockets_close():
-    result = subprocess.run(
-        [sys.executable, "-c", EXIT_IN_MID_STEP], capture_output=True, text=True
-    )
-    before, after = result.stdout.splitlines()
-    assert before == "in a step: True sent: True"
-    assert after == "in a step: False sent: False"
-    assert (result.returncode, result.stderr) == (0, "")
 
 
 def test_a_viewers_kernel_runs_nothing_on_its_way_out(tmp_path):

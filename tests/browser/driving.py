@@ -32,9 +32,9 @@ def chromium():
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=_NO_NETWORK)
 
 
-def new_page(browser):
+def new_page(browser, **device):
     """A projector-sized page that records its errors, and its requests to other hosts."""
-    context = browser.new_context(viewport={"width": 1280, "height": 720})
+    context = browser.new_context(**{"viewport": {"width": 1280, "height": 720}} | device)
     context.set_default_timeout(TIMEOUT)
     page = context.new_page()
     page.errors, page.outside = [], []

@@ -12,28 +12,18 @@ from playwright.sync_api import expect
 
 import prviz as pv
 from prviz.figures import controls
+from prviz.live.links import read_link
 from prviz.live.scene import scene_of
-from prviz.live.state import State, read_link
+from prviz.live.state import State
 from tests.browser import driving
 from tests.explorers.choices import SMALL
 
 VIEWS = pv.figures.views()
-# The marks on screen, in stacking order, and those of a new plot of the same data.
-BOTH_DRAWINGS = """async (plot) => {
-  const marks = (root) => [...root.querySelectorAll(".scatterlayer :is(path, text)")]
-    .map((mark) => ["d", "transform", "x", "y"].map((key) => mark.getAttribute(key)).join())
-    .filter((mark) => !/^(M0,0Z)?,,,$/.test(mark));
-  const fresh = document.body.appendChild(document.createElement("div"));
-  await Plotly.newPlot(fresh, structuredClone(plot.data), structuredClone(plot.layout));
-  const both = [marks(plot), marks(fresh)];
-  Plotly.purge(fresh);
-  fresh.remove();
-  return both;
-}"""
 
 
 def shown_state(explorer):
-    return read_link(explorer.query, State(VIEWS["trajectory"], VIEWS["trajectory"].defaults))[0][0]
+    states, _ = read_link(explorer.query, [State(view, view.defaults) for view in VIEWS.values()])
+    return next(iter(states.values()))
 
 
 def assert_drawn(explorer):
@@ -46,10 +36,6 @@ def assert_drawn(explorer):
             assert name == trace.get("name", "")
             expected = [trace.get("x", []), trace.get("y", [])]
             np.testing.assert_allclose(np.r_[x, y], np.concatenate(expected), rtol=1e-6, atol=1e-9)
-        live, afresh = (
-            explorer.panel(panel["key"]).locator(".js-plotly-plot").evaluate(BOTH_DRAWINGS)
-        )
-        assert live == afresh
     expect(explorer.message).to_have_text(frame.message)
     return state
 

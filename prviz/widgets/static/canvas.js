@@ -1,5 +1,7 @@
 
-// Connects boards to the kernel. It follows board.js in one module.
+// Connects a board to its controller. prviz/live/messages.py lists what they say to each other.
+
+const PATIENCE = 80; // milliseconds, after which a scene that was announced counts as late
 
 async function loadPlotly(bytes) {
   const unzipped = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
@@ -9,11 +11,10 @@ async function loadPlotly(bytes) {
   URL.revokeObjectURL(url);
 }
 
-// Into plain arrays, because Plotly.animate reads a typed array key by key.
 function unpack(value, numbers) {
   if (value?.offset === undefined) return value;
   const { offset, shape: [rows, columns] } = value;
-  const read = (start, length) => Array.from(numbers.subarray(start, start + length));
+  const read = (start, length) => numbers.slice(start, start + length);
   if (columns === undefined) return read(offset, rows);
   return Array.from({ length: rows }, (_, row) => read(offset + row * columns, columns));
 }
@@ -34,79 +35,109 @@ function download(name, text) {
   setTimeout(() => URL.revokeObjectURL(href), 10000);
 }
 
+class Connection {
+  constructor(model, root) {
+    Object.assign(this, { model, root, board: new Board(root, (event) => this.report(event)) });
+  }
+
+  // A drag sends one position for each scene that comes back, so that none queue up in Python.
+  report(event) {
+    this.nextPoint = null;
+    if (event.dragged && this.awaitsAnswer) return void (this.nextPoint = event);
+    this.awaitsAnswer = event.type === "point";
+    this.model.send(event);
+  }
+
+  async receive(message, buffers) {
+    if (message.type === "scene") {
+      this.update(message, buffers[0]);
+    } else if (message.type === "working") {
+      this.lateTimer ??= setTimeout(() => this.board.showWaiting(), PATIENCE);
+    } else if (message.type === "plotly") {
+      if (!window.Plotly) await loadPlotly(buffers[0]);
+      window.dispatchEvent(new Event("prviz-plotly"));
+    } else if (window.prvizHandled !== message.id) {
+      window.prvizHandled = message.id; // once, however many views show this explorer
+      if (message.type === "download") download(message.name, message.text);
+      if (message.type === "copy") navigator.clipboard?.writeText(message.text).catch(() => {});
+    }
+  }
+
+  update(message, { buffer, byteOffset, byteLength }) {
+    // Patches need their predecessor, which a new view or a dropped connection has missed.
+    const isWhole = message.panels.every((patch) => patch.whole && patch.layout);
+    if (!isWhole && message.serial !== this.scene?.serial + 1) return this.scene && this.model.send({ type: "hello" });
+    const before = new Map(this.scene?.panels.map((panel) => [panel.key, panel]));
+    const numbers = new Float64Array(buffer.slice(byteOffset, byteOffset + byteLength));
+    const panels = message.panels.map((patch) => patched(before.get(patch.key), patch, numbers));
+    this.scene = { ...message, panels };
+    clearTimeout(this.lateTimer);
+    this.lateTimer = null;
+    this.awaitsAnswer = false;
+    if (this.nextPoint) this.report(this.nextPoint);
+    this.root.classList.add("pv-live");
+    this.draw();
+  }
+
+  // Draws at once, but no more than once between paints: the latest scene wins.
+  draw() {
+    const { scene } = this;
+    if (this.awaitsPaint || !scene || scene === this.board.scene || !window.Plotly) return;
+    this.awaitsPaint = true;
+    requestAnimationFrame(() => setTimeout(() => {
+      this.awaitsPaint = false;
+      if (this.isClosed) return;
+      this.model.send({ type: "drawn", serial: scene.serial });
+      this.assist();
+      this.draw();
+    }));
+    this.board.draw(scene);
+  }
+
+  assist() {
+    const explorer = this.root.closest(".pv-explorer");
+    if (!explorer) return;
+    this.stopAssisting ??= assist(explorer, () => this.scene.readouts);
+    nameControls(explorer, this.scene.readouts);
+  }
+
+  // One explorer asks for Plotly on behalf of the page, unless that request has gone unanswered.
+  greet() {
+    const needsPlotly = !window.Plotly && !(Date.now() - window.prvizAskedForPlotly < 3000);
+    if (needsPlotly) window.prvizAskedForPlotly = Date.now();
+    this.model.send({ type: "hello", needsPlotly });
+  }
+
+  onKey(event) {
+    if (!this.root.closest(".pv-explorer")?.contains(event.target)) return;
+    if (event.key === "Escape") this.model.send({ type: "escape" });
+    if (event.key === "End" && event.target.closest(".pv-timeline")) {
+      event.preventDefault();
+      event.stopPropagation(); // the slider would jump to the end of its first range
+      this.model.send({ type: "end" });
+    }
+  }
+
+  close() {
+    this.isClosed = true;
+    clearTimeout(this.lateTimer);
+    this.stopAssisting?.();
+    this.board.remove();
+  }
+}
+
 export default {
   render({ model, el }) {
-    let scene, scheduled, point, removed;
-    const board = new Board(el, (event) => {
-      if (!event.dragged) return model.send(event);
-      if (!point) requestAnimationFrame(() => (model.send(point), (point = null))); // one a frame
-      point = event;
-    });
-
-    // Draws at once, but no more than once between paints: the latest scene wins.
-    function schedule() {
-      if (scheduled || !scene || scene === board.scene || !window.Plotly) return;
-      const { serial, status, query } = scene;
-      scheduled = requestAnimationFrame(() => setTimeout(() => {
-        scheduled = null;
-        if (removed) return;
-        model.send({ type: "drawn", serial });
-        schedule();
-      }));
-      board.draw(scene);
-      Object.assign(el.dataset, { query, state: status });
-    }
-
-    async function receive(message, buffers) {
-      if (message.type === "scene") {
-        const before = new Map(scene?.panels.map((panel) => [panel.key, panel]));
-        // Patches need their predecessor, which a new view or a dropped connection has missed.
-        if (message.serial !== scene?.serial + 1 && !message.panels.every((patch) => patch.whole && patch.layout)) {
-          return scene && model.send({ type: "hello" });
-        }
-        const [{ buffer, byteOffset, byteLength }] = buffers;
-        const numbers = new Float64Array(buffer.slice(byteOffset, byteOffset + byteLength));
-        scene = { ...message, panels: message.panels.map((patch) => patched(before.get(patch.key), patch, numbers)) };
-        schedule();
-      } else if (message.type === "plotly" && !window.Plotly) {
-        await loadPlotly(buffers[0]);
-        window.dispatchEvent(new Event("prviz-plotly"));
-      } else if (window.prvizHandled !== message.id) {
-        window.prvizHandled = message.id; // once, however many views show this explorer
-        if (message.type === "download") download(message.name, message.text);
-        if (message.type === "copy") navigator.clipboard?.writeText(message.text).catch(() => {});
-      }
-    }
-
-    // One explorer asks for Plotly on behalf of the page, unless that request has gone unanswered.
-    function greet() {
-      const needsPlotly = !window.Plotly && !(Date.now() - window.prvizAskedForPlotly < 3000);
-      if (needsPlotly) window.prvizAskedForPlotly = Date.now();
-      model.send({ type: "hello", needsPlotly });
-    }
-
-    const onPlotly = () => (window.Plotly ? schedule() : greet());
-
-    function onKey(event) {
-      if (!el.closest(".pv-explorer")?.contains(event.target)) return;
-      if (event.key === "Escape") model.send({ type: "escape" });
-      if (event.key === "End" && event.target.closest(".pv-timeline")) {
-        event.preventDefault();
-        event.stopPropagation(); // the slider would jump to the end of its first range
-        model.send({ type: "end" });
-      }
-    }
-
-    document.addEventListener("keydown", onKey, true);
+    const connection = new Connection(model, el), listeners = new AbortController();
+    const { signal } = listeners, receive = connection.receive.bind(connection);
+    document.addEventListener("keydown", (event) => connection.onKey(event), { capture: true, signal });
+    window.addEventListener("prviz-plotly", () => (window.Plotly ? connection.draw() : connection.greet()), { signal });
     model.on("msg:custom", receive);
-    window.addEventListener("prviz-plotly", onPlotly);
-    greet();
+    connection.greet();
     return () => {
-      document.removeEventListener("keydown", onKey, true);
+      listeners.abort();
       model.off("msg:custom", receive);
-      window.removeEventListener("prviz-plotly", onPlotly);
-      removed = true;
-      board.remove();
+      connection.close();
     };
   },
 };

@@ -1,7 +1,9 @@
-// Under Voila: keeps the address bar in step with the state, and says when the kernel is gone.
+// Under Voila: keeps the address bar in step with the state, switches the theme, and says when
+// the kernel is gone.
 
-const BEAT = 2000; // milliseconds
-const PATIENCE = 4; // unanswered beats
+const HEARTBEAT = 2000; // milliseconds
+const MOST_MISSED = 4; // heartbeats
+const ADDRESS_DELAY = 100; // milliseconds; browsers limit how often the address may change
 
 function announce(text) {
   document.querySelector(".pv-lost")?.remove();
@@ -11,42 +13,89 @@ function announce(text) {
   document.body.append(banner);
 }
 
+function watchConnection(model) {
+  let missed = 0;
+  model.on("msg:custom", () => {
+    missed = 0;
+    announce("");
+  });
+  setInterval(() => {
+    if (++missed > MOST_MISSED) announce("The connection to Python is lost. The address holds your settings.");
+    try {
+      model.send({ type: "heartbeat" });
+    } catch {} // a dead kernel refuses, which counts as a miss
+  }, HEARTBEAT);
+}
+
+class AddressBar {
+  constructor(model) {
+    this.theme = new URLSearchParams(location.search).get("theme");
+    // Each entry of the history remembers the link that was opened, so that a reload keeps it.
+    this.home = history.state?.home ?? location.search;
+    model.on("msg:custom", (message) => message.type === "address" && this.update(message));
+    addEventListener("popstate", () => {
+      if (location.search === this.written) return; // only a jump to a heading
+      clearTimeout(this.timer);
+      this.timer = null;
+      this.written = location.search;
+      model.send({ type: "navigated", query: location.search });
+    });
+    this.written = location.search;
+    model.send({ type: "opened", query: location.search, home: this.home });
+  }
+
+  update({ query, previous }) {
+    if (previous && previous !== query) {
+      this.write("replaceState", previous);
+      this.write("pushState", query);
+    }
+    this.query = query;
+    this.timer ??= setTimeout(() => {
+      this.timer = null;
+      this.write("replaceState", this.query);
+    }, ADDRESS_DELAY);
+  }
+
+  write(method, query) {
+    const theme = this.theme ? `&theme=${encodeURIComponent(this.theme)}` : "";
+    history[method]({ home: this.home }, "", `?${query}${theme}${location.hash}`);
+    this.written = location.search;
+  }
+}
+
+// Swaps JupyterLab's stylesheet in place, since a reload would lose an upload or a long run.
+function setTheme(theme) {
+  const old = [...document.querySelectorAll('link[href*="/api/themes/"]')];
+  const name = `JupyterLab ${theme === "dark" ? "Dark" : "Light"}`;
+  const finish = () => {
+    for (const link of old) link.remove();
+    Object.assign(document.body.dataset, { jpThemeLight: theme !== "dark", jpThemeName: name });
+  };
+  const href = `${document.body.dataset.baseUrl}api/themes/@jupyterlab/theme-${theme}-extension/index.css`;
+  document.body.append(Object.assign(document.createElement("link"), { rel: "stylesheet", href, onload: finish }));
+}
+
+function themeSwitch(addressBar) {
+  const node = Object.assign(document.createElement("button"), { className: "pv-theme" });
+  const label = (isDark) => (node.textContent = isDark ? "Light" : "Dark");
+  label(document.body.dataset.jpThemeLight === "false");
+  node.onclick = () => {
+    const theme = node.textContent.toLowerCase();
+    localStorage.prvizTheme = addressBar.theme = theme; // the lessons follow it
+    if (addressBar.query) addressBar.write("replaceState", addressBar.query);
+    setTheme(theme);
+    label(theme === "dark");
+  };
+  return node;
+}
+
 export default {
   render({ model, el }) {
-    // JupyterLab's address is its own, and on a page of several explorers the first one has it.
-    if (!document.body.dataset.voila || window.prvizOwnsAddress) return;
-    window.prvizOwnsAddress = true;
-    const theme = new URLSearchParams(location.search).get("theme");
-    const address = (theme) => `?${model.get("query")}${theme ? `&theme=${encodeURIComponent(theme)}` : ""}`;
-    let timer, missed = 0;
-
-    model.on("change:query", () => {
-      timer ??= setTimeout(() => { // browsers limit how often the address may change
-        timer = null;
-        history.replaceState(null, "", address(theme));
-      }, 150);
-    });
-    model.on("msg:custom", () => {
-      missed = 0;
-      announce("");
-    });
-    setInterval(() => {
-      if (++missed > PATIENCE) announce("The connection to Python is lost. The address holds your settings.");
-      try {
-        model.send({ type: "beat" });
-      } catch {} // a dead kernel refuses, which counts as a missed beat
-    }, BEAT);
-    model.send({ type: "opened", query: location.search });
-
-    if (!model.get("themed")) return;
-    const dark = document.body.dataset.jpThemeLight === "false";
-    el.append(Object.assign(document.createElement("button"), {
-      className: "pv-theme",
-      textContent: dark ? "Light" : "Dark",
-      onclick() {
-        localStorage.prvizTheme = dark ? "light" : "dark"; // the lessons follow it
-        location.assign(address(localStorage.prvizTheme));
-      },
-    }));
+    // Each of a lesson's explorers shows this widget, and one of them is enough.
+    if (!document.body.dataset.voila || window.prvizHasAddress) return;
+    window.prvizHasAddress = true;
+    watchConnection(model);
+    const addressBar = new AddressBar(model);
+    if (model.get("themed")) el.append(themeSwitch(addressBar));
   },
 };
