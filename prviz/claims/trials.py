@@ -11,6 +11,7 @@ import numpy as np
 from prviz.base.randomness import stream
 from prviz.core.descent import GradientDescent
 from prviz.core.driver import Probe, iterate, solve
+from prviz.core.geometry import alpha_beta
 from prviz.core.run import Run
 from prviz.core.starts import start
 from prviz.retrieval.operators.designs import fastest_gaussian
@@ -63,9 +64,7 @@ def independence(seed: int, n: int, ratio: int) -> Measurements:
     """The share of Stage 1 inside Figure 5's region, and the typical size of ζₜ there."""
 
     def inside(problem: Problem, x: np.ndarray) -> bool:
-        x_true = problem.truth("This trial")
-        alpha = x @ x_true
-        beta = np.linalg.norm(x - alpha * x_true)
+        alpha, beta = alpha_beta(x, problem.truth("This trial"))
         return bool(near_independence_region(problem, x).contains(alpha, beta))
 
     run, _ = _through_stage_one(_problem(seed, n, ratio), seed, {"inside": inside})
@@ -83,7 +82,7 @@ def region_area(seed: int) -> Measurements:
 def fresh_run(seed: int, n: int, ratio: int) -> Measurements:
     """Stage 1 with new samples at each step."""
     x0 = stream(seed, "start").normal(0, n**-0.5, n)
-    path = fresh_samples(x0[0], float(np.linalg.norm(x0[1:])), n, ratio * n, steps=60, seed=seed)
+    path = fresh_samples(*alpha_beta(x0, np.eye(1, n)[0]), n, ratio * n, steps=60, seed=seed)
     return {"t_gamma": stage_times(path.alpha, path.beta).t_gamma or math.inf}
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array, positive_number, whole_number
-from prviz.core.geometry import norm
+from prviz.core.geometry import alpha_beta
 from prviz.retrieval.problem import Problem
 
 
@@ -25,16 +25,24 @@ class StartCondition:
 
     @property
     def holds(self) -> bool:
+        """Whether the start meets both parts of the condition."""
         return self.overlap >= self.least_overlap and abs(self.length - 1) <= self.slack
 
 
 def start_condition(problem: Problem, x: ArrayLike) -> StartCondition:
-    """Test a start against [14]. The condition is sufficient: most starts that fail it converge."""
-    x_true, x = problem.truth("Condition (14)"), problem.as_unknown("x", x)
+    """Test a start against [14]: |α₀| ≥ 1/√(n log n), and ‖x⁰‖/‖x♮‖ within 1/log n of 1.
+
+    The condition is sufficient, not necessary: most starts that fail it converge.
+
+    >>> problem = pv.Problem.synthetic(n=100, seed=0)
+    >>> theory.start_condition(problem, pv.start(problem, pv.StartAt(0.1, 1.0))).holds
+    True
+    """
+    alpha, beta = alpha_beta(problem.as_unknown("x", x), problem.truth("Condition (14)"))
     return StartCondition(
-        overlap=float(abs(np.vdot(x_true, x))) / norm(x_true) ** 2,
+        overlap=abs(alpha),
         least_overlap=_least_overlap(problem.n),
-        length=norm(x) / norm(x_true),
+        length=math.hypot(alpha, beta),
         slack=1 / math.log(problem.n),
     )
 
@@ -45,6 +53,9 @@ def distance_bound(
     """Theorem 2's bound γ(1 − η/2)^(t − T_γ) on the relative error, shape (steps + 1,).
 
     It is NaN before T_γ, and throughout if `t_gamma` is None. η is that for ‖x♮‖ = 1.
+
+    >>> theory.distance_bound(steps=3, t_gamma=2)
+    array([  nan,   nan, 0.5  , 0.475])
     """
     bound = np.full(whole_number("steps", steps, least=0) + 1, math.nan)
     rate = 1 - positive_number("step_size", step_size, below=2) / 2
@@ -58,6 +69,9 @@ def ratio_bound(steps: int, n: int, step_size: float = 0.1, c1: float = 1.0) -> 
     """Theorem 2's lower bound (1 + c₁η²)ᵗ/√(n log n) on |αₜ|/βₜ [15], shape (steps + 1,).
 
     The theorem holds up to a constant factor, taken here as 1, and leaves c₁ open.
+
+    >>> theory.ratio_bound(steps=2, n=100).round(4)
+    array([0.0466, 0.0471, 0.0475])
     """
     rate = 1 + positive_number("c1", c1) * positive_number("step_size", step_size) ** 2
     with np.errstate(over="ignore"):

@@ -8,15 +8,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array
-from prviz.core.geometry import norm
+from prviz.core.geometry import alpha_beta, norm
 from prviz.retrieval.problem import Problem
 from prviz.theory.signal import signal_of
 
 REGION_SHARE = 1 / 5  # Figure 5's bound on |r₁| over |α|
+_WIDE_ENOUGH = 1e-3  # β over ‖x‖, above which Ax⊥ can be had from Ax without losing digits
+_ROUNDING = 1e-13
 
 
 def population_gradient(x: Array, x_true: Array) -> Array:
-    """∇F(x), the gradient's mean over Gaussian samples with entries of unit variance."""
+    """∇F(x), the gradient's mean over Gaussian samples with entries of unit variance.
+
+    For real vectors it is (3‖x‖² − ‖x♮‖²)x − 2⟨x♮, x⟩x♮, and for complex ones
+    (2‖x‖² − ‖x♮‖²)x − ⟨x♮, x⟩x♮. All three have shape (n,).
+
+    >>> theory.population_gradient(np.array([0.0, 1.0]), np.array([1.0, 0.0]))
+    array([0., 2.])
+    """
     overlap = np.vdot(x_true, x)
     if np.iscomplexobj(x_true):
         return (2 * norm(x) ** 2 - norm(x_true) ** 2) * x - overlap * x_true
@@ -24,7 +33,15 @@ def population_gradient(x: Array, x_true: Array) -> Array:
 
 
 def fluctuation(problem: Problem, x: ArrayLike) -> Array:
-    """r(x) = ∇f(x) − ∇F(x), equation [10]. F is the Gaussian model's, whatever the design."""
+    """r(x) = ∇f(x) − ∇F(x), equation [10]. F is the Gaussian model's, whatever the design.
+
+    It has shape (n,), and shrinks like 1/√m at any x that is independent of the samples.
+
+    >>> problem = pv.Problem.synthetic(n=100, m=2000, seed=0)
+    >>> x0 = pv.start(problem, "random", seed=0)
+    >>> theory.fluctuation(problem, x0).shape
+    (100,)
+    """
     x = problem.as_unknown("x", x)
     return problem.gradient(x) - population_gradient(x, problem.truth("The fluctuation"))
 
@@ -46,6 +63,10 @@ class Region:
 
     With sᵢ = aᵢᵀx♮ and wᵢ = aᵢᵀu, r₁ is a cubic in (α, β) whose coefficients are four sample
     moments: the means of s⁴, s³w, s²w² and sw³. Their Gaussian values are 3, 0, 1 and 0.
+    `near_independence_region` and `Plane.region` make one from a problem.
+
+    >>> bool(theory.Region(s4=3.1, s3w=0.1, s2w2=1.0, sw3=0.1).contains(0.5, 0.5))
+    True
     """
 
     s4: float
@@ -69,6 +90,7 @@ class Region:
         return np.add(*self._parts(np.asarray(alpha), np.asarray(beta)))
 
     def contains(self, alpha: ArrayLike, beta: ArrayLike) -> Array:
+        """Whether (α, β), as numbers or arrays that broadcast, is in the region."""
         return in_region(self.signal_fluctuation(alpha, beta), alpha)
 
     def outline(self, radius: float = 3.0, rays: int = 360) -> tuple[Array, Array]:
@@ -79,7 +101,7 @@ class Region:
         angle = np.linspace(0, 2 * math.pi, rays + 1)
         cos, sin = np.cos(angle), np.sin(angle)
         cubic, linear = self._parts(cos, sin)
-        cubic = np.where(cubic == 0, 1e-300, cubic)
+        cubic = np.where(cubic == 0, np.finfo(float).tiny ** 0.5, cubic)
         bound = REGION_SHARE * np.abs(cos)
         ends = np.sort([(-bound - linear) / cubic, (bound - linear) / cubic], axis=0)
         near, far = np.sqrt(np.clip(ends, 0, radius**2))
@@ -99,16 +121,21 @@ def polygon_between(angle: Array, near: Array, far: Array) -> tuple[Array, Array
 
 
 def near_independence_region(problem: Problem, x: ArrayLike) -> Region:
-    """The region in the plane through x♮ and x, in which x lies at its own (α, β).
+    """Figure 5's `Region`, |r₁| ≤ |α|/5, in the plane through x♮ and x.
 
-    It is that of real, noiseless samples whose entries have unit variance.
+    In that plane x lies at its own (α, β). The region is that of real, noiseless samples whose
+    entries have unit variance.
+
+    >>> problem = pv.Problem.synthetic(n=100, m=2000, seed=0)
+    >>> x0 = pv.start(problem, "random", seed=0)
+    >>> alpha, beta = theory.near_independence_region(problem, x0).outline()
     """
     if problem.is_complex or problem.n < 2:
         raise ValueError("The near-independence region needs real data and n ≥ 2.")
     along, _, s = signal_of(problem, "The near-independence region")
     x = problem.as_unknown("x", x)
-    overlap = along @ x
-    if (width := norm(x - overlap * along)) > 1e-3 * norm(x):  # Ax is free during a run
+    overlap, width = alpha_beta(x, along)
+    if width > _WIDE_ENOUGH * norm(x):  # Ax is free during a run
         return Region.from_projections(s, (problem.forward(x) - overlap * s) / width)
     return Region.from_projections(s, problem.A @ orthogonal_direction(along, x))
 
@@ -116,7 +143,7 @@ def near_independence_region(problem: Problem, x: ArrayLike) -> Region:
 def orthogonal_direction(along: Array, x: Array) -> Array:
     """The unit vector along x's part orthogonal to the unit vector `along`; any, if it has none."""
     across = x - (along @ x) * along
-    if norm(across) <= 1e-13 * norm(x):
+    if norm(across) <= _ROUNDING * norm(x):
         index = np.abs(along).argmin()
         across = -along[index] * along
         across[index] += 1

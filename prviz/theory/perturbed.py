@@ -16,7 +16,11 @@ from prviz.theory.stages import as_path
 
 @dataclass(frozen=True, eq=False)
 class Perturbations:
-    """ζₜ and ρₜ, each of shape (steps,). They are NaN where αₜ or βₜ is zero."""
+    """How far a path departs from the state evolution at each step, from `perturbations`.
+
+    `zeta` and `rho` are the ζₜ and ρₜ of [20], each of shape (steps,). They are NaN where αₜ or βₜ
+    is zero.
+    """
 
     zeta: Array
     rho: Array
@@ -26,7 +30,14 @@ class Perturbations:
 
 
 def perturbations(alpha: ArrayLike, beta: ArrayLike, step_size: float = 0.1) -> Perturbations:
-    """Solve [20] for the ζₜ and ρₜ of a path. Pass α with its sign, and η for ‖x♮‖ = 1."""
+    """Solve [20] for the ζₜ and ρₜ of a path. Pass α with its sign, and η for ‖x♮‖ = 1.
+
+    That is, α' = (1 + 3η(1 − α² − β²) + ηζ)·α and β' = (1 + η(1 − 3(α² + β²)) + ηρ)·β.
+
+    >>> path = theory.state_evolution(0.1, 1.0, steps=2, zeta=0.3)
+    >>> theory.perturbations(path.alpha, path.beta).zeta.round(6)
+    array([0.3, 0.3])
+    """
     beta = as_path(alpha, beta)[1]
     alpha, step_size = np.asarray(alpha, dtype=float), positive_number("step_size", step_size)
     with np.errstate(all="ignore"):
@@ -50,7 +61,11 @@ def perturbed_state_evolution(
     """Iterate [20] with |ζₜ|, |ρₜ| ≤ `size`, which Lemma 1 takes to be c₃/log n.
 
     `kind` is "random" (independent and uniform), "adverse" (ζ = −size and ρ = size, which slows
-    α/β most) or "favourable" (the reverse).
+    α/β most) or "favourable" (the reverse). The result has `alpha` and `beta`.
+
+    >>> path = theory.perturbed_state_evolution(0.1, 1.0, size=0.2, kind="adverse")
+    >>> round(float(path.alpha[-1]), 2)
+    0.97
     """
     size = real_number("size", size, least=0)
     if one_of("kind", kind, ("random", "adverse", "favourable")) == "random":
@@ -75,7 +90,11 @@ def fresh_samples(
 
     A sample's term in the gradient is rᵢaᵢ, and rᵢ depends only on aᵢ's two coordinates in the
     plane of x♮ and x. The other n − 2 sum to a Gaussian vector, of which only the length matters.
-    So a step costs O(m) whatever n is. ‖x♮‖ = 1.
+    So a step costs O(m) whatever n is. ‖x♮‖ = 1, and the result has `alpha` and `beta`.
+
+    >>> path = theory.fresh_samples(0.1, 1.0, n=100, m=1000, seed=0)
+    >>> bool(path.error[-1] < 1e-10)
+    True
     """
     return follow(
         fresh_step(n, m, step_size, seed), alpha0, real_number("beta0", beta0, least=0), steps

@@ -1,6 +1,7 @@
 """The whole landscape for n = 2, from a few moments, so that nothing here grows with m."""
 
 import math
+from collections.abc import Generator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array, positive_number, whole_number
 from prviz.base.memory import require_memory
+from prviz.base.pauses import finish
 from prviz.retrieval.problem import Problem
 from prviz.theory.independence import Region, polygon_between
 from prviz.theory.population import States, follow
@@ -19,11 +21,17 @@ from prviz.theory.signal import signal_of
 UNSETTLED, DIVERGED = -1, -2
 _ARRIVED = 1e-2  # the distance from a stable minimum at which a start's fate is known
 _LOOK_EVERY = 20  # steps
+_BLOW_UP = 1e8
+_ROUNDING = 1e-13
+_LEVEL_DIGITS = 11  # to which the losses of two minima must agree for both to be global
 
 
 @dataclass(frozen=True)
 class CriticalPoint:
-    """A zero of the gradient, with the Hessian's eigenvalues there in increasing order."""
+    """A zero of a `Plane`'s gradient, at (`alpha`, `beta`), with its `kind` and `loss`.
+
+    `curvatures` holds the Hessian's two eigenvalues there, in increasing order.
+    """
 
     alpha: float
     beta: float
@@ -34,7 +42,7 @@ class CriticalPoint:
 
 @dataclass(frozen=True)
 class Plane:
-    """The loss at x = α·x♮ + β·x♮⊥, in units where ‖x♮‖ = 1. Here β has a sign.
+    """The loss for n = 2 at x = α·x♮ + β·x♮⊥, in units where ‖x♮‖ = 1. Here β has a sign.
 
     x♮⊥ is x♮ turned a quarter turn anticlockwise. With sᵢ and wᵢ the components of aᵢ along these
     two, 4f = mean (αs + βw)⁴ − 2 mean y(αs + βw)² + mean y².
@@ -44,6 +52,14 @@ class Plane:
     quartic : the means of s⁴, s³w, s²w², sw³ and w⁴.
     quadratic : the means of ys², ysw and yw².
     constant : the mean of y².
+
+    Examples
+    --------
+    >>> [point.kind for point in theory.Plane.population().critical_points()]
+    ['global minimum', 'global minimum', 'saddle', 'saddle', 'maximum']
+    >>> plane = theory.Plane.from_problem(pv.Problem.synthetic(n=2, m=20, seed=0))
+    >>> plane.path(0.8, 0.1).alpha[-1].round(3).item()
+    1.0
     """
 
     quartic: tuple[float, ...]
@@ -93,6 +109,7 @@ class Plane:
         return cubic[0] - linear[0], cubic[1] - linear[1]
 
     def hessian(self, alpha: float, beta: float) -> Array:
+        """∇²f at (α, β), shape (2, 2)."""
         pairs = [alpha * alpha, 2 * alpha * beta, beta * beta]
         entries = 3 * np.correlate(self.quartic, pairs) - self.quadratic
         return entries[[[0, 1], [1, 2]]]
@@ -136,6 +153,12 @@ class Plane:
         Each entry is an index into `critical_points()`, or `DIVERGED`, or `UNSETTLED` for a run
         that has not reached a minimum at which this step size is stable.
         """
+        return finish(self.basins_in_steps(alpha, beta, step_size, steps))
+
+    def basins_in_steps(
+        self, alpha: ArrayLike, beta: ArrayLike, step_size: float = 0.1, steps: int = 1000
+    ) -> Generator[None, None, Array]:
+        """Compute `basins` for a live view: yield None every few steps, and return the fates."""
         step_size, steps = positive_number("step_size", step_size), whole_number("steps", steps)
         alpha, beta = np.broadcast_arrays(alpha, beta)
         require_memory(160 * alpha.size, f"{alpha.size:,} starts", "Use a coarser grid.")
@@ -149,20 +172,22 @@ class Plane:
         update = np.hstack([np.eye(2) - step_size * self.hessian(0, 0), -step_size * cubic])
         x = np.array([alpha.ravel(), beta.ravel()], dtype=float)
         fates, moving = np.full(alpha.size, UNSETTLED), np.arange(alpha.size)
-        with np.errstate(all="ignore"):
-            for done in range(0, steps, _LOOK_EVERY):
+        for done in range(0, steps, _LOOK_EVERY):
+            with np.errstate(all="ignore"):
                 x = _advance(update, x, min(_LOOK_EVERY, steps - done))
-                fates[moving[~(np.abs(x).sum(axis=0) < 1e8)]] = DIVERGED
+                fates[moving[~(np.abs(x).sum(axis=0) < _BLOW_UP)]] = DIVERGED
                 for index, point in stable.items():
                     near = (x[0] - point.alpha) ** 2 + (x[1] - point.beta) ** 2 < _ARRIVED**2
                     fates[moving[near]] = index
-                undecided = fates[moving] == UNSETTLED
-                x, moving = x[:, undecided], moving[undecided]
-                if not moving.size:
-                    break
+            undecided = fates[moving] == UNSETTLED
+            x, moving = x[:, undecided], moving[undecided]
+            if not moving.size:
+                break
+            yield
         return fates.reshape(alpha.shape)
 
     def _cubic(self, alpha: Any, beta: Any) -> tuple[Any, Any]:
+        """mean (aᵀx)³a, the gradient's cubic part."""
         s4, s3w, s2w2, sw3, w4 = self.quartic
         a2, b2 = alpha * alpha, beta * beta
         return (
@@ -171,6 +196,7 @@ class Plane:
         )
 
     def _linear(self, alpha: Any, beta: Any) -> tuple[Any, Any]:
+        """mean y(aᵀx)a, which the gradient subtracts from it."""
         ys2, ysw, yw2 = self.quadratic
         return ys2 * alpha + ysw * beta, ysw * alpha + yw2 * beta
 
@@ -180,6 +206,7 @@ class Plane:
         return alpha * cubic[0] + beta * cubic[1], alpha * linear[0] + beta * linear[1]
 
     def _cross(self, alpha: Any, beta: Any) -> Any:
+        """Zero where the cubic and the linear part are parallel."""
         cubic, linear = self._cubic(alpha, beta), self._linear(alpha, beta)
         return cubic[0] * linear[1] - cubic[1] * linear[0]
 
@@ -187,18 +214,19 @@ class Plane:
         # Search along a line parallel to the least critical direction, so no root is at infinity.
         angles = np.linspace(0, math.pi, 12, endpoint=False)
         crosses = np.abs(self._cross(np.cos(angles), np.sin(angles)))
-        if crosses.max() <= 1e-13 * max(self.quartic) * max(self.quadratic):
+        if crosses.max() <= _ROUNDING * max(self.quartic) * max(self.quadratic):
             raise ValueError(
                 "The critical points form whole curves: the samples need two different directions."
             )
-        cos, sin = math.cos(angle := angles[crosses.argmax()]), math.sin(angle)
+        angle = angles[crosses.argmax()]
+        cos, sin = math.cos(angle), math.sin(angle)
         roots = self._cross(Polynomial([-sin, cos]), Polynomial([cos, sin])).roots()
         turns = angle + np.arctan2(1, roots[roots.imag == 0].real)
         return [(math.cos(turn), math.sin(turn)) for turn in turns]
 
     def _level(self, alpha: float, beta: float) -> float:
         """The relative loss, rounded so that equally deep minima tie."""
-        return round(float(self.loss(alpha, beta)) / self.constant, 11)
+        return round(float(self.loss(alpha, beta)) / self.constant, _LEVEL_DIGITS)
 
     def _classify(self, alpha: float, beta: float, lowest_level: float) -> CriticalPoint:
         low, high = np.linalg.eigvalsh(self.hessian(alpha, beta)).tolist()

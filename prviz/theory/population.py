@@ -19,7 +19,10 @@ Size = TypeVar("Size", float, Array)
 
 @dataclass(frozen=True, eq=False)
 class States:
-    """The path (αₜ, βₜ), each of shape (steps + 1,). It is NaN from where it diverges."""
+    """A path in the plane of α, the part of x along x♮, and β, the length of the rest.
+
+    `alpha`, `beta` and `error` have shape (steps + 1,), and are NaN from where it diverges.
+    """
 
     alpha: Array
     beta: Array
@@ -35,7 +38,13 @@ class States:
 
 
 def growth_rates(alpha: Size, beta: Size) -> tuple[Size, Size]:
-    """The relative growth of α and of β per unit of η, from equation [9]."""
+    """The relative growth of α and of β per unit of η, from equation [9].
+
+    They are 3(1 − α² − β²) and 1 − 3(α² + β²), for numbers or arrays.
+
+    >>> theory.growth_rates(0.0, 1.0)
+    (0.0, -2.0)
+    """
     squared_norm = alpha * alpha + beta * beta
     return 3 * (1 - squared_norm), 1 - 3 * squared_norm
 
@@ -49,10 +58,14 @@ def state_evolution(
     zeta: ArrayLike = 0.0,
     rho: ArrayLike = 0.0,
 ) -> States:
-    """Iterate equation [9], for ‖x♮‖ = 1; or [20], given ζ and ρ as numbers or one per step.
+    """The path of gradient descent with infinitely many real Gaussian samples, for ‖x♮‖ = 1.
 
+    It iterates equation [9]; or [20], given ζ and ρ as numbers or one per step:
     α' = (1 + 3η(1 − α² − β²) + ηζ)·α and β' = |1 + η(1 − 3(α² + β²)) + ηρ|·β.
     The modulus keeps β a norm when a long step carries the orthogonal part through zero.
+
+    >>> theory.state_evolution(0.1, 1.0, steps=2).beta.round(3)
+    array([1.   , 0.797, 0.722])
     """
     step_size = positive_number("step_size", step_size)
     steps = whole_number("steps", steps, least=0)
@@ -80,7 +93,7 @@ def padded(points: list[tuple[float, float]], steps: int) -> tuple[Array, Array]
 def walk(
     advance: Advance, alpha0: float, beta0: float, steps: int
 ) -> Iterator[tuple[float, float]]:
-    """The same, one point at a time, until it ends or blows up."""
+    """Yield the points of the map ``advance(step, alpha, beta)``, until it ends or blows up."""
     alpha, beta = real_number("alpha0", alpha0), real_number("beta0", beta0)
     steps = whole_number("steps", steps, least=0)
     require_memory(100 * steps, f"{steps:,} steps of the state evolution", "Take fewer steps.")

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array, real_number, whole_number
+from prviz.base.pauses import finish
 from prviz.core.geometry import alpha_beta, norm
 from prviz.core.run import Run
 from prviz.retrieval.problem import Problem
@@ -159,11 +160,6 @@ def result_last(work: Work[Result]) -> Iterator[Result | None]:
     """Yield None at each pause of `work`, and then its result."""
     result = yield from work
     yield result
-
-
-def finish(work: Work[Result]) -> Result:
-    """Do all of `work`, and return its result."""
-    return next(result for result in result_last(work) if result is not None)
 
 
 def _checked_problem(problem: Problem, step_size: float) -> tuple[float, float]:

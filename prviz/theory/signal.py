@@ -23,7 +23,8 @@ def signal_of(problem: Problem, needed_by: str) -> Signal:
     x_true = problem.truth(needed_by)
     if problem.is_complex:
         raise ValueError(f"{needed_by} needs real data, as in the paper.")
-    if (key := (id(problem.A), id(x_true))) not in _KNOWN:
+    key = id(problem.A), id(x_true)
+    if key not in _KNOWN:
         direction = x_true / norm(x_true)
         # Not problem.forward, which during a run would forget the iterate's own product.
         _KNOWN[key] = Signal(direction, norm(x_true), problem.A @ direction)

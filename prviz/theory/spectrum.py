@@ -61,8 +61,8 @@ def step_limit(problem: Problem) -> float:
     """The largest η at which gradient descent is stable at x♮, predicted from y alone.
 
     It is 2/λ for the largest eigenvalue λ of the Hessian at x♮. The population's is 1/3. At
-    n = 100 and m = 10n it is within about 3% of the exact value. It reads ‖x♮‖ from `x_true`
-    if there is one. Complex, noisy or non-Gaussian data are refused with a ValueError; for other
+    n = 100 and m = 10n it is within about 3% of the exact value. A ValueError refuses all but
+    the real Gaussian, noiseless problems of `Problem.synthetic` with n ≥ 10 and m ≥ 2n. For other
     real data, the exact value is ``2 / curvature(problem, problem.x_true).highest``.
 
     >>> round(theory.step_limit(pv.Problem.synthetic(n=100, m=1000, seed=0)), 2)
@@ -70,10 +70,8 @@ def step_limit(problem: Problem) -> float:
     """
     require_gaussian(problem, "The step limit")
     ratio = checked_ratio(problem.m / problem.n, 2, "The step limit")
-    length = problem.signal_norm if problem.x_true is None else norm(problem.x_true)
-    z_squared = problem.y / (problem.gain * length**2)
-    unit = (problem.gain * length) ** 2  # of the Hessian
-    return stable_step(z_squared, np.full(problem.m, 1 / problem.m), ratio) / unit
+    energy = norm(problem.truth("The step limit")) ** 2
+    return stable_step(problem.y / energy, np.full(problem.m, 1 / problem.m), ratio) / energy
 
 
 def typical_step_limit(n: int, m: int) -> float:

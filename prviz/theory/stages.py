@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array, positive_number, whole_number
 
+_ROUNDING = 1e-12  # a ratio |α|/β below this, or above its inverse, is rounding error
+
 
 @dataclass(frozen=True)
 class StageTimes:
@@ -43,6 +45,11 @@ def stage_times(
     """Find the stage and substage times of a path (αₜ, βₜ).
 
     The paper leaves γ, c₄ and c₆ open. `step_size` enters only `t11`, and `t0` is None without m.
+    `StageTimes` defines each time.
+
+    >>> path = theory.state_evolution(0.1, 1.0)
+    >>> theory.stage_times(path.alpha, path.beta).t_gamma
+    19
     """
     size, beta = as_path(alpha, beta)
     gamma = positive_number("gamma", gamma)
@@ -61,12 +68,22 @@ def stage_times(
 
 
 def in_stage_two(alpha: Any, beta: Any, gamma: float = 0.5) -> Any:
-    """Whether (α, β), as numbers or arrays, meets the condition [19] that ends Stage 1."""
+    """Whether (α, β), as numbers or arrays, meets the condition [19] that ends Stage 1.
+
+    That is, ||α| − 1| ≤ γ/2 and β ≤ γ/2.
+
+    >>> theory.in_stage_two(-0.9, 0.2), theory.in_stage_two(0.9, 0.3)
+    (True, False)
+    """
     return (abs(abs(alpha) - 1) <= gamma / 2) & (beta <= gamma / 2)
 
 
 def signal_ratio(alpha: ArrayLike, beta: ArrayLike) -> Array:
-    """|αₜ|/βₜ, which is infinite on the signal's line and NaN at the origin."""
+    """|αₜ|/βₜ for two vectors. It is infinite on the signal's line and NaN at the origin.
+
+    >>> theory.signal_ratio([-0.1, 1.0], [0.5, 0.0])
+    array([0.2, inf])
+    """
     size, beta = as_path(alpha, beta)
     with np.errstate(all="ignore"):
         return size / beta
@@ -76,10 +93,14 @@ def ratio_growth(alpha: ArrayLike, beta: ArrayLike, gamma: float = 0.5) -> float
     """The factor by which |α|/β grows per step in Stage 1, from a straight-line fit to its log.
 
     None if Stage 1 has fewer than three usable steps.
+
+    >>> path = theory.state_evolution(0.1, 1.0)
+    >>> round(theory.ratio_growth(path.alpha, path.beta), 2)
+    1.21
     """
     end = stage_times(alpha, beta, gamma).t_gamma
     ratio = signal_ratio(alpha, beta)[: None if end is None else end + 1]
-    steps = np.flatnonzero((ratio > 1e-12) & (ratio < 1e12))  # beyond these, only rounding is left
+    steps = np.flatnonzero((ratio > _ROUNDING) & (ratio < 1 / _ROUNDING))
     if len(steps) < 3:
         return None
     centred = steps - steps.mean()

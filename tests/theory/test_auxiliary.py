@@ -108,3 +108,14 @@ def test_a_batch_past_the_budget_is_refused(monkeypatch):
     monkeypatch.setenv("PRVIZ_MEMORY_GB", "0.1")
     with pytest.raises(TooLargeError, match="fewer samples"):
         theory.auxiliary_sequences(*setting(2, 5000), range(5000))
+
+
+def test_blocks_of_a_stored_matrix_give_what_one_product_gives():
+    stored = pv.Problem.synthetic(100, 6000, seed=0)
+    whole = pv.Problem(aslinearoperator(stored.A), stored.y, stored.x_true)
+    settings = pv.start(stored, seed=0), [0, 2499, 2500, 5999], 0.1, 5, 0
+    *earlier, blocked = theory.iterate_auxiliary(stored, *settings, pauses=True)
+    assert earlier.count(None) == 3 * 5
+    np.testing.assert_allclose(
+        blocked.combined, theory.auxiliary_sequences(whole, *settings).combined, atol=1e-13
+    )

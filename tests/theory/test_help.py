@@ -16,3 +16,4 @@ def test_the_examples_in_help_give_what_they_show(name):
     for example in doctest.DocTestFinder().find(getattr(theory, name), name, globs=names):
         runner.run(example)
     assert runner.failures == 0
+    assert runner.tries or isinstance(getattr(theory, name), type)
