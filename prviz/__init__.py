@@ -26,7 +26,7 @@ _LAZY_MODULES = ("exercises", "figures", "pls", "sweeps")
 _LAZY_NAMES = {
     "dashboard": "prviz.widgets.dashboard",
     "explore": "prviz.widgets.notebook",
-    "sweep": "prviz.sweeps.plot",
+    "sweep": "prviz.sweeps",
 }
 
 __all__ = [

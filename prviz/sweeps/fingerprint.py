@@ -2,7 +2,7 @@
 
 A fingerprint is a list of parts ``[label, digest, ...]``; two parts agree if they share a digest.
 The user's code counts by content, with the values that it reads. Libraries count by name.
-Checkpoints store these digests, so any change to them needs a new format version.
+Checkpoints store these digests, so every description must stay as it is, to the letter.
 """
 
 import dataclasses
@@ -11,13 +11,12 @@ import hashlib
 import inspect
 import itertools
 import logging
-import sys
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Mapping
 from enum import Enum
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from types import FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,14 +24,35 @@ from prviz.sweeps import source
 
 Parts = list[list[str]]
 
-_APPENDING = {"add", "append", "extend"}
+# What Python adds to a NamedTuple or a Protocol, which differs between its releases.
+_GENERATED = {"_make", "_replace", "_asdict", "_is_protocol", "_is_runtime_protocol"}
+# What a Problem derives from its data. Version 1 described it without these.
+_DERIVED = {"_A", "_given", "operator", "is_drawn", "holds_amplitudes"}
 
 
-def fingerprint(fn: Callable[..., Any], grid: Mapping[str, tuple]) -> Parts:
-    walk = _Walk(own_package=_package(getattr(fn, "func", fn)))
+class Fingerprint(NamedTuple):
+    parts: Parts  # all that version 1 recorded
+    indirect_parts: Parts  # the user's code and values that are reached only through other objects
+    uses_prviz: bool
+
+
+class _Verbatim(str):
+    """Text that is already a description."""
+
+
+def fingerprint(fn: Callable[..., Any], grid: Mapping[str, tuple]) -> Fingerprint:
+    walk = _Walk(fn)
     walk.add("the grid", list(grid.items()))
     walk.add("the function or an argument bound to it", fn)
-    return walk.parts
+    direct = len(walk.parts)
+    walk.add_indirect()
+    uses_prviz = any(name.partition(".")[0] == "prviz" for name in walk.names)
+    return Fingerprint(walk.parts[:direct], walk.parts[direct:], uses_prviz)
+
+
+def grid_digest(fn: Callable[..., Any], grid: Mapping[str, tuple]) -> str:
+    """The digest of the part "the grid" alone."""
+    return _digest(_Walk(fn).describe(list(grid.items())))
 
 
 def difference(old: Parts, new: Parts) -> str | None:
@@ -46,19 +66,30 @@ def difference(old: Parts, new: Parts) -> str | None:
 class _Walk:
     """Describes values as text, and collects a part for each function and variable on the way."""
 
-    def __init__(self, own_package: str) -> None:
+    def __init__(self, fn: Callable[..., Any]) -> None:
         self.parts: Parts = []
-        self._own_package = own_package
+        self.names: set[str] = set()  # in the user's code, and of the libraries that it reaches
+        self._own_package = source.package(getattr(fn, "func", fn))
         self._definitions: dict[Any, int] = {}
         self._open: list[int] = []
+        self._indirect: list[Any] = []
+        self._passed_modules: list[ModuleType] = []
 
-    def add(self, label: str, value: Any) -> None:
-        digest = _digest(self._describe(value))
-        self.parts.append([label, digest])
+    def add(self, label: str, *forms: Any) -> None:
+        digests = [_digest(self.describe(form)) for form in forms]
+        self.parts.append([label, *digests])
 
-    def _describe(self, value: Any) -> str:
-        if isinstance(value, np.generic) and not isinstance(item := value.item(), np.generic):
-            value = item
+    def add_indirect(self) -> None:
+        for value in self._indirect:  # which grows on the way
+            self.describe(value)  # and so adds a part for each new function and class
+        for module in dict.fromkeys(self._passed_modules):
+            self._add_module(module, self.names)
+
+    def describe(self, value: Any) -> str:
+        if isinstance(value, _Verbatim):
+            return value
+        if isinstance(value, np.generic) and not isinstance(value.item(), np.generic):
+            value = value.item()
         if value is None or type(value) in (bool, int, float, complex, str, bytes):
             return ascii(value)
         if id(value) in self._open:
@@ -70,7 +101,8 @@ class _Walk:
             self._open.pop()
 
     def _compound(self, value: Any) -> str:
-        describe = self._describe
+        describe = self.describe
+        self._note_indirect(value)
         if isinstance(value, ModuleType):
             return f"module {value.__name__}"
         if isinstance(value, FunctionType | type):
@@ -97,19 +129,38 @@ class _Walk:
             return "map" + describe(list(value.items()))
         if hasattr(type(value), "__array__"):
             return self._array(value)
-        if wrapped := getattr(value, "__wrapped__", None):  # lru_cache, vectorize, staticmethod
-            return "wrapped" + describe(wrapped)
+        if getattr(value, "__wrapped__", None):  # lru_cache, vectorize, staticmethod
+            return "wrapped" + describe(value.__wrapped__)
         return describe(type(value)) + describe(self._state(value))
+
+    def _note_indirect(self, value: Any) -> None:
+        """Keep for later the user's code that a value holds but its description leaves out."""
+        self.names.add(
+            source.package(value if isinstance(value, FunctionType | type) else type(value))
+        )
+        if isinstance(value, ModuleType):
+            self.names.add(value.__name__)
+            self._passed_modules.append(value)
+        elif isinstance(value, defaultdict):
+            self._indirect.append(value.default_factory)
+        elif isinstance(value, type):
+            if dataclasses.is_dataclass(value) and self._is_own(value):
+                self._indirect += [field.default_factory for field in dataclasses.fields(value)]
+        elif self._is_own(type(value)):  # a NamedTuple or an Enum may have methods
+            self._indirect.append(type(value))
+        elif not isinstance(value, logging.Logger):  # a LinearOperator keeps its matvec privately
+            held = getattr(value, "__dict__", {}).values()
+            self._indirect += [v for v in held if isinstance(v, FunctionType) and self._is_own(v)]
 
     def _array(self, value: Any) -> str:
         array = np.asarray(value)
         if array.dtype.hasobject:
-            content = self._describe(array.tolist())
+            content = self.describe(array.tolist())
         else:
             content = hashlib.sha256(array.tobytes()).hexdigest()
         labels = [np.asarray(axis) for axis in getattr(value, "axes", ())]  # of a pandas table
         extras = [*labels, np.ma.getmaskarray(value)] if np.ma.isMA(value) else labels
-        return f"array{array.dtype.str}{array.shape}{content}{self._describe(extras)}"
+        return f"array{array.dtype.str}{array.shape}{content}{self.describe(extras)}"
 
     def _state(self, value: Any) -> Any:
         """What sets an object apart from others of its class, without the caches that use fills."""
@@ -126,8 +177,13 @@ class _Walk:
         state: Any = object.__getstate__(value) if own else getattr(value, "__dict__", None)
         if isinstance(state, tuple):  # a class with __slots__
             state = (state[0] or {}) | state[1]
+        if any(
+            (source.package(base), base.__name__) == ("prviz", "Problem") for base in kind.__mro__
+        ):
+            state = {name: item for name, item in state.items() if name not in _DERIVED}
+            state |= {"A": value.A, "scales": _Verbatim("prviz Scales[]")}
         if not state:
-            return "" if own or " at 0x" in (text := repr(value)) else text
+            return "" if own or " at 0x" in repr(value) else repr(value)
         return sorted(
             (name, item)
             for name, item in state.items()
@@ -137,19 +193,27 @@ class _Walk:
 
     def _definition(self, value: FunctionType | type) -> str:
         if not self._is_own(value):
-            name = (
-                f"{_package(value)} {value.__qualname__}"  # private modules move between releases
-            )
+            # By package, since private modules move between releases.
+            name = f"{source.package(value)} {value.__qualname__}"
             if isinstance(value, FunctionType) and "<locals>" in value.__code__.co_qualname:
-                name += self._describe(sorted(_closure(value).items()))
+                name += self.describe(sorted(source.closure(value).items()))
             return name
         if value not in self._definitions:
             self._definitions[value] = len(self._definitions)
             if isinstance(value, type):
-                self.add(f"the class {value.__name__}", [value.__bases__, _members(value)])
+                self._add_class(value)
             else:
                 self._add_function(value)
         return f"definition {self._definitions[value]}"
+
+    def _add_class(self, kind: type) -> None:
+        """Two forms: version 1's, and one without the members that Python generates."""
+        members = _members(kind)
+        written = {name: member for name, member in members if name not in _GENERATED}
+        if issubclass(kind, Enum):  # which reserves names like _this_ for its own tables
+            written = {name: v for name, v in written.items() if not name[0] == name[-1] == "_"}
+            written = {**kind.__members__, **written}
+        self.add(f"the class {kind.__name__}", [kind.__bases__, members], [kind.__bases__, written])
 
     def _add_function(self, fn: FunctionType) -> None:
         code = fn.__code__
@@ -157,60 +221,22 @@ class _Walk:
         self.parts.append([f"the code of {fn.__name__}", *map(_digest, forms)])
         if fn.__defaults__ or fn.__kwdefaults__:
             self.add(f"a default of {fn.__name__}", [fn.__defaults__, fn.__kwdefaults__])
-        scope = fn.__globals__ | _closure(fn)
-        for name, attributes in sorted(source.uses(code).items()):
-            value = scope.get(name)
-            is_log = isinstance(value, list | set | deque) and attributes <= _APPENDING
-            if name not in scope or is_log or name.startswith("__"):
-                continue
+        self.names |= source.names(code)
+        for name, value in source.variables(fn).items():
             self.add(f"the value of {name}", value)
             if isinstance(value, ModuleType):
-                self._add_module(value, source.names(code), set())
+                self._add_module(value, source.names(code))
 
-    def _add_module(self, module: ModuleType, names: set[str], seen: set[ModuleType]) -> None:
-        """Add what a function may take from one of the user's modules, as in ``config.size``."""
-        if module in seen or not self._is_own(module):
-            return
-        for name in sorted(names & vars(module).keys()):
-            if isinstance(value := vars(module)[name], ModuleType):
-                self._add_module(value, names, seen | {module})
-            elif not name.startswith("__"):
-                self.add(f"the value of {module.__name__}.{name}", value)
+    def _add_module(self, module: ModuleType, names: set[str]) -> None:
+        for name, value in source.module_values(module, names, self._own_package):
+            self.add(f"the value of {name}", value)
 
     def _is_own(self, value: Any) -> bool:
-        """Whether a function, class or module is the user's, and not a library's."""
-        package = _package(value)
-        if package in ("prviz", "numpy", "scipy"):
-            return False
-        if package == "__main__":
-            return True
-        if package in sys.stdlib_module_names:
-            return False
-        file = getattr(sys.modules.get(package), "__file__", None) or ""
-        installed = {"site-packages", "dist-packages"} & set(Path(file).parts)
-        return package == self._own_package or not installed
-
-
-def _package(value: Any) -> str:
-    if isinstance(value, FunctionType):  # not __module__, which decorators copy
-        name = value.__globals__.get("__name__")
-    else:
-        name = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
-    return (name or "__main__").partition(".")[0]
-
-
-def _closure(fn: FunctionType) -> dict[str, Any]:
-    values = {}
-    for name, cell in zip(fn.__code__.co_freevars, fn.__closure__ or (), strict=True):
-        try:
-            values[name] = cell.cell_contents
-        except ValueError:  # not yet assigned
-            continue
-    return values
+        return source.is_own(value, self._own_package)
 
 
 def _members(kind: type) -> list[tuple[str, Any]]:
-    """What a class's body defines, without the members that Python generates."""
+    """A class's members, without the special methods that it does not define itself."""
 
     def written(name: str, member: Any) -> bool:
         if not name.startswith(("__", "_abc_")):

@@ -1,4 +1,4 @@
-"""What a function's code says and which names it reads, whatever its layout or file."""
+"""What a function's code says and which values it reads, whatever its layout or file."""
 
 import __future__
 
@@ -7,13 +7,70 @@ import dis
 import itertools
 import linecache
 import sys
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
-from types import CodeType
+from functools import lru_cache
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 _LOADS = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF")
 _ATTRIBUTES = ("LOAD_ATTR", "LOAD_METHOD")
+_APPENDING = {"add", "append", "extend"}
+
+
+def package(value: Any) -> str:
+    """The top-level package of a function, class or module."""
+    if isinstance(value, FunctionType):  # not __module__, which decorators copy
+        name = value.__globals__.get("__name__")
+    else:
+        name = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
+    return (name or "__main__").partition(".")[0]
+
+
+def is_own(value: Any, own_package: str = "") -> bool:
+    """Whether a function, class or module is the user's, and not a library's."""
+    name = package(value)
+    if name in ("prviz", "numpy", "scipy") or name in sys.stdlib_module_names:
+        return False
+    if name in ("__main__", own_package):
+        return True
+    file = getattr(sys.modules.get(name), "__file__", None) or ""
+    return not {"site-packages", "dist-packages"} & set(Path(file).parts)
+
+
+def closure(fn: FunctionType) -> dict[str, Any]:
+    values = {}
+    for name, cell in zip(fn.__code__.co_freevars, fn.__closure__ or (), strict=True):
+        try:
+            values[name] = cell.cell_contents
+        except ValueError:  # not yet assigned
+            continue
+    return values
+
+
+def variables(fn: FunctionType) -> dict[str, Any]:
+    """The globals and closure variables that a function reads, but not those it only appends to."""
+    scope, found = fn.__globals__ | closure(fn), {}
+    for name, attributes in sorted(_uses(fn.__code__).items()):
+        is_log = isinstance(scope.get(name), list | set | deque) and attributes <= _APPENDING
+        if name in scope and not is_log and not name.startswith("__"):
+            found[name] = scope[name]
+    return found
+
+
+def module_values(
+    module: ModuleType, wanted: set[str], own_package: str = "", seen: tuple = ()
+) -> Iterator[tuple[str, Any]]:
+    """What code with the `wanted` names may take from a user's module, as in ``config.size``."""
+    if module in seen or not is_own(module, own_package):
+        return
+    for name in sorted(wanted & vars(module).keys()):
+        value = vars(module)[name]
+        if isinstance(value, ModuleType):
+            yield from module_values(value, wanted, own_package, (*seen, module))
+        elif not name.startswith("__"):
+            yield f"{module.__name__}.{name}", value
 
 
 def syntax(code: CodeType) -> str | None:
@@ -39,7 +96,8 @@ def bytecode(code: CodeType) -> str:
     return repr((sys.implementation.cache_tag, body))
 
 
-def uses(code: CodeType) -> dict[str, set[str]]:
+@lru_cache(maxsize=256)
+def _uses(code: CodeType) -> dict[str, set[str]]:
     """For each outer variable that the code loads, the attributes it takes; "" is any other use."""
     found = defaultdict(set)
     for inner in _nested(code):

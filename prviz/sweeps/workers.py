@@ -1,106 +1,116 @@
-"""Run trials, here or through joblib, so that neither the place nor a failure changes the rest."""
+"""Run trials here or on workers, so that neither the place nor a crash changes the rest."""
 
-import reprlib
+import pickle
 import sys
-import threading
-import traceback
+import time
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack
-from numbers import Real
+from contextlib import closing, suppress
+from functools import partial
+from itertools import islice
 from typing import Any
 
-import numpy as np
+from prviz.sweeps.trial import Failure, Index, Task, Value, one_blas_thread, run_trial
 
-from prviz.sweeps.result import Failure, Index
+Outcomes = Generator[tuple[Index, Value | Failure], None, None]
 
-Task = tuple[Index, dict[str, Any]]
-Outcome = tuple[Index, float | Failure]
-
-
-class _OneBlasThread:
-    """Holds BLAS to one thread while any trial runs, since its rounding depends on the count."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._restore = ExitStack()
-        self._running = self._modules = 0
-
-    def __enter__(self) -> None:
-        import scipy.linalg  # noqa: F401  (its own BLAS would escape if a trial loaded it first)
-        from threadpoolctl import ThreadpoolController
-
-        with self._lock:
-            if self._modules != len(sys.modules):  # the search for libraries is slow
-                self._libraries, self._modules = ThreadpoolController(), len(sys.modules)
-            # A limit may bind one thread or all, so each sets it and the last to leave restores.
-            limit = self._libraries.limit(limits=1, user_api="blas")
-            if not self._running:
-                self._restore.enter_context(limit)
-            self._running += 1
-
-    def __exit__(self, *error: object) -> None:
-        with self._lock:
-            self._running -= 1
-            if not self._running:
-                self._restore.close()
-
-
-one_blas_thread = _OneBlasThread()
-
-
-def run_trial(fn: Callable[..., Any], task: Task) -> Outcome:
-    index, arguments = task
-    with one_blas_thread:
-        try:
-            return index, _as_number(fn(**arguments))
-        except (Exception, SystemExit) as error:
-            return index, Failure(index, f"{type(error).__name__}: {error}", traceback.format_exc())
-
-
-def _as_number(value: Any) -> float:
-    if isinstance(value, np.ndarray | np.generic) and value.size == 1:
-        value = value.item()
-    if not isinstance(value, Real):
-        raise TypeError(f"fn must return one real number, but returned {reprlib.repr(value)}")
-    return float(value)
+_SHORTEST_BATCH = 0.1  # seconds; a quicker batch spends too much of its time in transit
+_PATIENCE = 5  # seconds without a result, after which a cluster is asked if it still has workers
 
 
 def outcomes(
     fn: Callable[..., Any], tasks: Iterator[Task], n_jobs: int | None, batches: bool
-) -> Generator[Outcome, None, None]:
+) -> Outcomes:
     """Yield each task's outcome as it arrives. Without `batches`, workers hold none back."""
+    if n_jobs is None and "joblib" not in sys.modules:  # so no `parallel_config` is in force
+        n_jobs = 1
     if n_jobs == 1:
         yield from (run_trial(fn, task) for task in tasks)
         return
-    in_flight: dict[Index, Task] = {}
+    from joblib.parallel import get_active_backend
 
-    def dispatch(tasks: Iterator[Task]) -> Iterator[Outcome]:
-        from joblib import Parallel, delayed
+    backend, _ = get_active_backend()
+    if type(backend).__name__ == "DaskDistributedBackend":
+        run = partial(_on_dask, fn, backend, batches)
+    else:
+        run = partial(_on_joblib, fn, n_jobs, batches)
+    unanswered: dict[Index, Task] = {}
 
-        parallel = Parallel(
-            n_jobs,
-            return_as="generator_unordered",
-            batch_size="auto" if batches else 1,
-            mmap_mode="c",  # large arrays stay writable, as they are with one worker
-        )
-        calls = (delayed(run_trial)(fn, in_flight.setdefault(task[0], task)) for task in tasks)
-        with one_blas_thread:  # workers that are threads may lack the right to set the limit
-            for outcome in parallel(calls):
-                del in_flight[outcome[0]]
-                yield outcome
+    def dispatch(tasks: Iterator[Task]) -> Outcomes:
+        with closing(run(unanswered.setdefault(task.index, task) for task in tasks)) as arrivals:
+            for index, outcome in arrivals:
+                del unanswered[index]
+                yield index, outcome
 
     while True:
-        try:
-            yield from dispatch(tasks)
+        yield from dispatch(tasks)
+        if not unanswered:
             return
-        except BrokenExecutor as error:
-            if error.__cause__ or not in_flight:  # no crash: the workers could not load fn
-                raise
-        # A dead worker takes every running trial with it. One at a time, the culprit shows itself.
-        for index, task in list(in_flight.items()):
+        # A dead worker takes other trials with it. Run alone, only the one that killed it fails.
+        for index, task in list(unanswered.items()):
+            yield from dispatch(iter([task]))
+            if unanswered.pop(index, None):
+                yield index, Failure(index, "The worker crashed or ran out of memory")
+
+
+def _on_joblib(
+    fn: Callable[..., Any], n_jobs: int | None, batches: bool, tasks: Iterator[Task]
+) -> Outcomes:
+    """Stops early if a worker dies."""
+    from joblib import Parallel, delayed
+
+    parallel = Parallel(
+        n_jobs,
+        return_as="generator_unordered",
+        batch_size="auto" if batches else 1,
+        mmap_mode="c",  # large arrays stay writable, as they are with one worker
+    )
+    try:
+        with one_blas_thread:  # workers that are threads may lack the right to set the limit
+            yield from parallel(delayed(run_trial)(fn, task) for task in tasks)
+    except BrokenExecutor as error:
+        if error.__cause__:  # no crash: the workers could not load fn
+            raise
+
+
+def _on_dask(
+    fn: Callable[..., Any], backend: Any, batches: bool, tasks: Iterator[Task]
+) -> Outcomes:
+    """Skips a batch that kills its worker. Through joblib, any batch that errs would hang."""
+    import cloudpickle
+    from distributed import KilledWorker, wait
+
+    client, size = backend.client, 1
+    running: set = set()
+    window = 2 * backend.effective_n_jobs(-1)
+    try:
+        while True:
+            while len(running) < window:
+                batch = list(islice(tasks, size))
+                if not batch:
+                    break
+                # Loaded inside the task, since a worker that cannot load a task itself shuts down.
+                job = cloudpickle.dumps(partial(_run_batch, fn, batch))
+                call = partial(lambda job: pickle.loads(job)(), job)
+                running.add(client.submit(call, pure=False, **backend.submit_kwargs))
+            if not running:
+                return
             try:
-                yield from dispatch(iter([task]))
-            except BrokenExecutor as error:
-                del in_flight[index]
-                yield index, Failure(index, "The worker crashed or ran out of memory", str(error))
+                ended, running = wait(running, _PATIENCE, return_when="FIRST_COMPLETED")
+            except TimeoutError:
+                window = 2 * backend.effective_n_jobs(-1)  # raises if no worker comes back
+                continue
+            for future in ended:
+                with suppress(KilledWorker):
+                    results, seconds = future.result()
+                    if batches and seconds < _SHORTEST_BATCH:
+                        size = max(size, 2 * len(results))
+                    yield from results
+    finally:
+        client.cancel(list(running))
+
+
+def _run_batch(fn: Callable[..., Any], batch: list[Task]) -> tuple[list, float]:
+    began = time.perf_counter()
+    results = [run_trial(fn, task) for task in batch]
+    return results, time.perf_counter() - began

@@ -3,11 +3,14 @@ import json
 import linecache
 import logging
 import math
+import os
 import runpy
 import shutil
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +34,9 @@ def run(fn, path, grid=GRID, trials=3, **options):
 
 def resumed(fn, path, grid=GRID, trials=3):
     """The result that the checkpoint alone gives."""
-    with contextlib.closing(iterate_sweep(fn, grid, trials, checkpoint=path)) as snapshots:
+    with contextlib.closing(
+        iterate_sweep(fn, grid, trials, checkpoint=path, replays=0)
+    ) as snapshots:
         return next(snapshots)
 
 
@@ -54,7 +59,7 @@ def test_only_missing_trials_run(path):
         return k * seed / 7
 
     for trials, total in [(3, 6), (3, 6), (5, 10), (2, 10)]:
-        result = run(counted, path, trials=trials)
+        result = run(counted, path, trials=trials, replays=0)
         assert len(calls) == total
         np.testing.assert_array_equal(result.values, run(seventh, None, trials=trials).values)
 
@@ -67,7 +72,7 @@ def test_a_file_cut_at_any_byte_keeps_every_whole_record(path):
     for cut in [0, 1, header // 2, *range(header - 1, ends[1] + 2), len(whole) - 1]:
         path.write_bytes(whole[:cut])
         assert resumed(seventh, path, trials=2).finished == sum(end <= cut for end in ends)
-        run(seventh, path, trials=2)
+        run(seventh, path, trials=2, replays=0)
         np.testing.assert_array_equal(resumed(seventh, path, trials=2).values, expected)
 
 
@@ -87,7 +92,7 @@ def fn(k, seed):
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_kills_at_random_moments_lose_no_finished_trial(tmp_path, path, n_jobs):
     trials, ended, script = 10 * n_jobs, tmp_path / "ended", tmp_path / "script.py"
-    call = f"sweep(fn, {GRID}, {trials}, 0, {n_jobs}, {str(path)!r}, progress=False)"
+    call = f"sweep(fn, {GRID}, {trials}, 0, {n_jobs}, {str(path)!r}, progress=False, replays=0)"
     script.write_text(KILLED + call, encoding="utf-8")
     fn, rng, kept = define(KILLED, tmp_path), np.random.default_rng(n_jobs), 0
     for _ in range(2):
@@ -138,14 +143,15 @@ def test_other_files_are_never_overwritten(path, content):
 
 
 def test_a_later_format_is_refused(path):
-    path.write_text(json.dumps({"format": "prviz sweep checkpoint", "version": 2}))
-    assert_refused(path, "version 2")
+    path.write_text(json.dumps({"format": "prviz sweep checkpoint", "version": 3}))
+    assert_refused(path, "version 3")
 
 
 def test_another_grid_or_seed_is_refused(path):
     run(seventh, path)
     assert_refused(path, "seed=0", seed=1)
-    for axis in ([2, 1], [1, 3], [1, 2, 3], ["1", "2"]):
+    assert_refused(path, r"share_seeds=\[\]", share_seeds="k")
+    for axis in ([2, 1], [1, 3], [0, 1, 2], [1], ["1", "2"]):
         assert_refused(path, "the grid has changed", grid={"k": axis})
     assert resumed(seventh, path, {"k": np.arange(1, 3)}).finished == 6
 
@@ -228,7 +234,7 @@ def test_the_same_function_is_accepted(tmp_path, path, old, new):
 
 
 def test_a_version_1_file_from_another_python_release_is_accepted(tmp_path, path):
-    shutil.copy(HERE / "version-1.jsonl", path)
+    shutil.copy(HERE / "version-1" / "notebook.jsonl", path)
     fn = define(NOTEBOOK, tmp_path)
     assert resumed(fn, path).finished == 4
     np.testing.assert_array_equal(run(fn, path).values, run(fn, None).values)
@@ -294,3 +300,126 @@ def test_a_notebook_function_runs_on_workers_and_resumes_in_a_new_kernel(tmp_pat
     commented = setup.replace("'''One trial.'''", "# A comment.")
     assert execute("1", commented, f"next(iterate_sweep({arguments})).values.tolist()") == first
     assert resumed(define(plain, tmp_path), path).finished == 6
+
+
+def test_longer_axes_run_only_the_new_cells_and_a_few_replays(path):
+    calls = []
+
+    def counted(a, b, seed):
+        calls.append((a, b))
+        return a * b + seed % 7
+
+    small, large = {"a": [1, 2], "b": [1]}, {"a": [1, 2, 3], "b": [1, 5]}
+    run(counted, path, small, 10)
+    calls.clear()
+    result = run(counted, path, large, 10)
+    assert len(calls) == 4 * 10 + 5
+    np.testing.assert_array_equal(result.values, run(counted, None, large, 10).values)
+    assert resumed(counted, path, small, 10).finished == 20  # a notebook run again from the top
+    assert resumed(counted, path, large, 10).finished == 60
+    assert_refused(path, "the grid has changed", counted, grid=large | {"a": [1, 2, 4]})
+
+
+INDIRECT = """
+import collections, dataclasses, enum, typing
+import numpy as np
+from scipy.sparse.linalg import LinearOperator
+import indirect_settings
+
+OPERATOR = LinearOperator((1, 1), lambda x: 2 * x, dtype=float)
+TABLE = collections.defaultdict(lambda: 6)
+
+@dataclasses.dataclass
+class Options:
+    sizes: list = dataclasses.field(default_factory=lambda: [3])
+
+class Pair(typing.NamedTuple):
+    a: int
+    def scaled(self):
+        return 4 * self.a
+
+class Kind(enum.Flag):
+    A = 1
+    B = 8
+
+PAIR = Pair(1)
+
+def size_in(settings):
+    return settings.size
+
+def fn(k, seed):
+    total = (OPERATOR @ np.ones(1))[0] + Options().sizes[0] + PAIR.scaled() + TABLE.copy()[k]
+    return total + size_in(indirect_settings) + (Kind.A | Kind.B).value > 0
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("2 * x", "3 * x"),
+        ("[3]", "[4]"),
+        ("4 * self", "5 * self"),
+        ("lambda: 6", "lambda: 7"),
+        ("B = 8", "B = 16"),
+        ("PAIR = ", "indirect_settings.size = 2; PAIR = "),
+    ],
+)
+def test_code_reached_through_other_objects_counts_whatever_the_values(
+    tmp_path, path, monkeypatch, old, new
+):
+    (tmp_path / "indirect_settings.py").write_text("size = 1")
+    monkeypatch.syspath_prepend(tmp_path)
+    sys.modules.pop("indirect_settings", None)
+    fn = define(INDIRECT, tmp_path)
+    run(fn, path)
+    for same in (fn, define(INDIRECT, tmp_path)):
+        assert resumed(same, path).finished == 6
+    assert_refused(path, "has changed", define(INDIRECT.replace(old, new), tmp_path))
+
+
+@pytest.mark.parametrize("unit", [1, 1e-30])
+def test_replays_catch_what_no_fingerprint_sees(path, monkeypatch, unit):
+    def fn(k, seed):
+        return {"seconds": time.perf_counter(), "x": unit * float(os.environ["SIZE"]) ** (k == 2)}
+
+    monkeypatch.setenv("SIZE", "3")
+    run(fn, path, trials=30)
+    assert run(fn, path, trials=30).finished == 60  # though the times differ
+    monkeypatch.setenv("SIZE", "4")
+    assert_refused(path, "now gives.*replays=0", fn, grid={"k": [1, 2, 3]})
+    assert run(fn, path, replays=0)["x"].values.max() == 3 * unit
+    monkeypatch.delenv("SIZE")
+    assert_refused(path, "now gives KeyError", fn)
+
+
+def test_replays_allow_for_another_processors_rounding(path, monkeypatch):
+    def fn(k, seed):
+        return (k - 1) + float(os.environ["ROUNDING"])
+
+    for rounding in ("2e-16", "7e-16"):
+        monkeypatch.setenv("ROUNDING", rounding)
+        assert run(fn, path).values[0, 0] == 2e-16
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+@pytest.mark.parametrize("other", [3, 4])
+def test_two_sweeps_that_claim_a_file_at_once_leave_it_good(path, monkeypatch, other, is_new):
+    if not is_new:
+        run(seventh, path)
+    opening, together, waited = Path.open, threading.Barrier(2, timeout=20), set()
+
+    def open_together(file, mode="r", *options, **keywords):
+        if mode == "ab" and threading.get_ident() not in waited:
+            waited.add(threading.get_ident())
+            together.wait()
+        return opening(file, mode, *options, **keywords)
+
+    grids = [{"k": [1, 2, 3]}, {"k": [1, 2, other]}]
+    with monkeypatch.context() as patch, ThreadPoolExecutor(2) as pool:
+        patch.setattr(Path, "open", open_together)
+        errors = [job.exception() for job in [pool.submit(run, seventh, path, g) for g in grids]]
+    assert sum(isinstance(error, CheckpointError) for error in errors) == (other != 3)
+    winner = grids[errors.index(None)]
+    np.testing.assert_array_equal(
+        run(seventh, path, winner).values, run(seventh, None, winner).values
+    )

@@ -1,9 +1,12 @@
 import csv
 import io
+import itertools
 import math
 import os
 import subprocess
 import sys
+import types
+import warnings
 
 import joblib
 import numpy as np
@@ -13,6 +16,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from threadpoolctl import threadpool_info, threadpool_limits
 
+import prviz as pv
 from prviz.base.memory import TooLargeError
 from prviz.sweeps import FailedTrialsWarning, iterate_sweep, sweep, wilson_interval
 
@@ -71,22 +75,32 @@ def test_neither_workers_nor_blas_threads_change_a_bit(backend):
         assert threadpool_info() == before
 
 
-def test_the_same_call_runs_on_a_dask_cluster(tmp_path):
+def test_a_dask_cluster_gives_the_same_values_and_never_hangs(tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
-    here = os.getpid()
+    dask, here = pytest.importorskip("dask"), os.getpid()
 
     def remote(shift, scale, seed):
         assert distributed.get_worker()
         assert os.getpid() != here
         return shift + scale * np.random.default_rng(seed).standard_normal()
 
+    only_here = types.ModuleType("only_here")
+    monkeypatch.setitem(sys.modules, "only_here", only_here)
+    exec("def fn(seed): return 1", vars(only_here))
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
         distributed.LocalCluster(n_workers=2, local_directory=tmp_path, **options) as cluster,
         distributed.Client(cluster),
         joblib.parallel_config(backend="dask"),
     ):
-        results = [run(remote, GRID), run(remote, GRID, checkpoint=tmp_path / "dask.jsonl")]
+        results = [run(remote, GRID)]
+        results += [run(remote, GRID, checkpoint=tmp_path / "dask.jsonl") for _ in range(2)]
+        with pytest.raises(ModuleNotFoundError, match="only_here"):
+            run(only_here.fn, {})
+        with pytest.warns(FailedTrialsWarning, match="1 of 5 trials failed.*crashed"):
+            crashed = run(lambda k, seed: os._exit(1) if k == 2 else k, {"k": range(5)}, 1)
+    np.testing.assert_array_equal(crashed.values[:, 0], [0, 1, np.nan, 3, 4])
     for result in results:
         np.testing.assert_array_equal(result.values, run(draw, GRID).values)
 
@@ -206,6 +220,72 @@ def test_bad_requests_name_the_cause(options, message):
         sweep(**{"fn": draw, "grid": GRID} | options)
 
 
-def test_a_sweep_too_large_for_memory_is_refused():
+@pytest.mark.parametrize(
+    ("axis", "trials"),
+    [([1], 10**13), (range(10**9), 1), (range(10**30), 1), (itertools.count(), 1)],
+)
+def test_a_sweep_too_large_for_memory_is_refused(axis, trials, monkeypatch):
+    monkeypatch.setenv("PRVIZ_MEMORY_GB", "0.6")
     with pytest.raises(TooLargeError):
-        run(draw, GRID, 10**13)
+        run(lambda k, seed: 0, {"k": axis}, trials)
+
+
+@pytest.mark.parametrize("masked", [np.ma.masked, np.ma.array([7], mask=True)])
+def test_a_masked_value_is_a_failed_trial(masked):
+    with pytest.warns(FailedTrialsWarning, match="4 of 4"):
+        assert np.isnan(run(lambda seed: masked, {}).mean)
+
+
+@pytest.mark.parametrize("call", [pv.sweep, lambda *arguments: list(iterate_sweep(*arguments))])
+def test_every_sweep_with_failures_warns_at_the_callers_line(call):
+    with warnings.catch_warnings(record=True, action="default") as caught:
+        for _ in range(2):
+            call(lambda seed: math.nan, {}, 1)
+    assert [w.filename for w in caught if w.category is FailedTrialsWarning] == [__file__] * 2
+
+
+def trials_that_share():
+    lazy, rng = pv.Problem.synthetic(50, design="gaussian-lazy", seed=0), np.random.default_rng(0)
+    nested = {"arrays": [np.zeros(10**6)]}
+
+    class Decaying:
+        step = 1.0
+
+    def decay(x, seed):
+        x.step /= 2
+        return x.step
+
+    return {
+        "lazy": (lambda x, seed: lazy.loss(pv.start(lazy, seed=seed)), 0),
+        "rng": (lambda x, seed: rng.random(), 0),
+        "nested": (lambda x, seed: np.add(nested["arrays"][0], 1, out=nested["arrays"][0])[0], 0),
+        "the grid's x, an array": (lambda x, seed: x.put(seed % 9, 1) or x.sum(), np.zeros(9)),
+        "the grid's x, a list": (lambda x, seed: x.pop(), list(range(9))),
+        "the grid's x, an object": (decay, Decaying()),
+    }
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+@pytest.mark.parametrize("case", trials_that_share())
+def test_a_trial_that_changes_what_others_use_is_refused(case, n_jobs):
+    fn, x = trials_that_share()[case]
+    with pytest.raises(ValueError, match=f"A trial changed {case.split(',')[0]}"):
+        run(fn, {"x": [x]}, 1, n_jobs=n_jobs)
+
+
+def test_caches_counters_and_stored_problems_may_be_shared():
+    cache, problem = {}, pv.Problem.coded_diffraction(np.eye(4), masks=8)
+
+    class Counting:
+        calls = 0
+
+    def fn(counter, seed):
+        counter.calls += 1
+        return cache.setdefault(seed, np.ones(1))[0] * (pv.recover(problem).error[-1] < 1e-6)
+
+    assert run(fn, {"counter": [Counting()]}, 2).mean == [1]
+
+
+def test_a_generator_serves_as_the_seed():
+    first, second = (run(draw, GRID, seed=np.random.default_rng(1)) for _ in range(2))
+    np.testing.assert_array_equal(first.values, second.values)
