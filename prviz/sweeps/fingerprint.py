@@ -26,18 +26,14 @@ Parts = list[list[str]]
 
 # What Python adds to a NamedTuple or a Protocol, which differs between its releases.
 _GENERATED = {"_make", "_replace", "_asdict", "_is_protocol", "_is_runtime_protocol"}
-# What a Problem derives from its data. Version 1 described it without these.
-_DERIVED = {"_A", "_given", "operator", "is_drawn", "holds_amplitudes"}
+# What a user's subclass of Problem inherits, but did not have when version 1 described it.
+_INHERITED = {"_given", "_operator", "_is_drawn", "_holds_amplitudes"}
 
 
 class Fingerprint(NamedTuple):
     parts: Parts  # all that version 1 recorded
     indirect_parts: Parts  # the user's code and values that are reached only through other objects
     uses_prviz: bool
-
-
-class _Verbatim(str):
-    """Text that is already a description."""
 
 
 def fingerprint(fn: Callable[..., Any], grid: Mapping[str, tuple]) -> Fingerprint:
@@ -86,8 +82,6 @@ class _Walk:
             self._add_module(module, self.names)
 
     def describe(self, value: Any) -> str:
-        if isinstance(value, _Verbatim):
-            return value
         if isinstance(value, np.generic) and not isinstance(value.item(), np.generic):
             value = value.item()
         if value is None or type(value) in (bool, int, float, complex, str, bytes):
@@ -177,11 +171,8 @@ class _Walk:
         state: Any = object.__getstate__(value) if own else getattr(value, "__dict__", None)
         if isinstance(state, tuple):  # a class with __slots__
             state = (state[0] or {}) | state[1]
-        if any(
-            (source.package(base), base.__name__) == ("prviz", "Problem") for base in kind.__mro__
-        ):
-            state = {name: item for name, item in state.items() if name not in _DERIVED}
-            state |= {"A": value.A, "scales": _Verbatim("prviz Scales[]")}
+        if own and any(source.package(base) == "prviz" for base in kind.__mro__):
+            state = {name: item for name, item in (state or {}).items() if name not in _INHERITED}
         if not state:
             return "" if own or " at 0x" in repr(value) else repr(value)
         return sorted(
