@@ -1,26 +1,32 @@
 """From a cross-covariance to its leading pairs of directions, with a verdict on their gap."""
 
 import math
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
 from prviz.base.arguments import Array
 from prviz.base.randomness import Seed, stream
+from prviz.base.warn import warn_caller
 from prviz.pls import views
 
 _CLEAR_GAP = 3  # standard errors; an exact tie in the population exceeds this 1% of the time
+_NOISE_ROWS = 500  # from which the size of the sampling noise is estimated
 _DENSE_SVD = 40  # singular values computed for each one wanted, beyond which Lanczos is faster
 
 
 class NoGapWarning(UserWarning):
-    """The spectral gap is within sampling error, so other samples would give other directions."""
+    """A fit's last singular value is within sampling error of the next, or of pure noise.
+
+    Other samples would then give other directions.
+    """
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """The leading singular pairs of the cross-covariance. Each u's largest entry is positive.
+    """The leading singular pairs of the cross-covariance, as `fit` and `Stream.fit` return them.
+
+    Signs are chosen so that each u's largest entry is positive.
 
     Attributes
     ----------
@@ -76,22 +82,55 @@ def summarise(
     rows: tuple[Array, Array],
     means: tuple[Array, Array],
     samples: int,
+    missing_errors: Array | None = None,
 ) -> Fit:
-    """Judge the gap against its standard error, estimated from some `rows`."""
+    """Judge the gap against its standard error, estimated from some `rows`.
+
+    A few rows may not show a rare column, so `missing_errors` gives the (p, q) standard errors
+    that missing entries add to the covariance.
+    """
     last = slice(rank - 1, rank + 1)
     drop = np.array([1.0, -1.0])[: len(values[last])]
     gap = float(values[last] @ drop)
     x, y = rows[0] @ U[:, last], rows[1] @ V[:, last] / values[0]
     products = (x - x.mean(axis=0)) * (y - y.mean(axis=0))
     error = float(values[0] * np.std(products @ drop) / math.sqrt(samples))
+    noise = _noise_level(U[:, :rank], V[:, :rank], rows, samples)
+    if missing_errors is not None:
+        variances = (missing_errors / values[0]) ** 2
+        u_shares, v_shares = U[:, rank - 1] ** 2, V[:, rank - 1] ** 2
+        error = max(error, values[0] * math.sqrt(u_shares @ variances @ v_shares))
+        along_one = max(np.sum(variances @ v_shares), np.sum(u_shares @ variances))
+        noise = max(noise, values[0] * math.sqrt(along_one))
+    doubt = None
     if gap < _CLEAR_GAP * error:
-        warnings.warn(
-            f"No clear spectral gap after singular value {rank}: it is {gap:.2g} ± {error:.2g}, so "
-            "other samples would give other directions. Try more samples or another rank.",
+        doubt = f"it is {gap:.2g} ± {error:.2g}"
+    elif values[rank - 1] - noise < _CLEAR_GAP * error:
+        doubt = f"that is {values[rank - 1]:.2g} ± {error:.2g}, and noise alone gives {noise:.2g}"
+    if doubt:
+        warn_caller(
+            f"No clear spectral gap after singular value {rank}: {doubt}, so other samples would "
+            "give other directions. Try more samples or another rank.",
             NoGapWarning,
-            stacklevel=3,
         )
     u, v = views.oriented(U[:, :rank], V[:, :rank], rank)
     if rank == 1:
         u, v = u[:, 0], v[:, 0]
-    return Fit(u, v, values[:rank], gap, error, *means, samples)
+    return Fit(u, v, values[:rank], gap, float(error), *means, samples)
+
+
+def _noise_level(U: Array, V: Array, rows: tuple[Array, Array], samples: int) -> float:
+    """The singular value that sampling noise alone would give the last pair (u, v).
+
+    It is the standard error of Σv outside the span of U, or of Σᵀu outside that of V. With one
+    column in Y it is about √(p/n), and no next singular value is there to show it.
+    """
+    X, Y = (view[:: math.ceil(len(view) / _NOISE_ROWS)] for view in rows)
+    X, Y = X - X.mean(axis=0), Y - Y.mean(axis=0)
+    x_size, y_size = np.abs(X).max() or 1, np.abs(Y).max() or 1  # so that no square overflows
+    X, Y = X / x_size, Y / y_size
+    x_scores, y_scores = X @ U, Y @ V
+    x_outside = np.vecdot(X, X) - np.vecdot(x_scores, x_scores)
+    y_outside = np.vecdot(Y, Y) - np.vecdot(y_scores, y_scores)
+    variance = max(x_outside @ y_scores[:, -1] ** 2, y_outside @ x_scores[:, -1] ** 2, 0) / len(X)
+    return float(x_size * y_size * math.sqrt(variance / samples))

@@ -24,7 +24,9 @@ _BLOCK_STEPS = 512
 
 @dataclass(frozen=True, eq=False)
 class Runs:
-    """An ensemble after `steps` steps. Phase lengths are in steps, and NaN until the phase ends.
+    """An ensemble of online runs after `steps` steps, as `simulate` and `iterate` give it.
+
+    Phase lengths are in steps, and NaN until the phase ends.
 
     Attributes
     ----------
@@ -103,6 +105,8 @@ def simulate(
 ) -> Runs:
     """Run independent copies of the online update, each on its own samples.
 
+    A step is u ← unit(u + η(Yᵀv)X) and v ← unit(v + η(Xᵀu)Y), with η = `step_size`.
+
     Parameters
     ----------
     model : GaussianModel or DataModel, optional
@@ -113,6 +117,12 @@ def simulate(
         Keep the start and at most this many evenly spaced states, the last one included.
     delta_squared, epsilon : float
         The thresholds δ² and ε that end the phases.
+
+    Examples
+    --------
+    >>> runs = pls.simulate(step_size=1e-3, steps=5000, runs=20, seed=0)
+    >>> runs.overlap.shape  # h₁², by frame and run
+    (501, 20)
     """
     snapshots = iterate(
         step_size,
@@ -140,7 +150,16 @@ def iterate(
     delta_squared: float = 0.1,
     epsilon: float = 0.01,
 ) -> Iterator[Runs]:
-    """Like `simulate`, but yield the ensemble at the start and after each short block of steps."""
+    """Run copies of the online update, and yield `Runs` at the start and after each block of steps.
+
+    `simulate` describes the parameters, and returns the last of these.
+
+    Examples
+    --------
+    >>> for runs in pls.iterate(step_size=1e-3, runs=20, seed=0):
+    ...     if np.isfinite(runs.escape).all():  # every run has left the saddle
+    ...         break
+    """
     model = model or GaussianModel()
     eta = positive_number("step_size", step_size)
     steps, runs = whole_number("steps", steps, least=0), whole_number("runs", runs)
@@ -162,7 +181,8 @@ def iterate(
     while True:
         first = done + 1 - len(path)  # the step that path[0] follows
         passages = _with_passages(passages, path, to_h[:, 0], levels, first)
-        new = slice(kept, kept := int(recorded.searchsorted(done, side="right")))
+        new = slice(kept, int(recorded.searchsorted(done, side="right")))
+        kept = new.stop
         h[new] = path[recorded[new] - first].swapaxes(1, 2) @ to_h
         yield Runs(model, eta, done, recorded[:kept], h[:kept], passages)
         if done == steps:

@@ -11,15 +11,28 @@ from prviz.pls.directions import Fit, leading_pairs, summarise
 from prviz.pls.streaming import Stream
 
 _CACHED = 2**17  # numbers in a block of rows
+_FEWEST_BLOCK_ROWS = 512
 _Moments = tuple[Array, tuple[Array, Array], tuple[Array, Array] | None]
 
 
 def fit(X: ArrayLike, Y: ArrayLike, rank: int = 1, seed: Seed = 0) -> Fit:
     """Find the `rank` pairs of directions along which the (n, p) and (n, q) views covary most.
 
-    This is the exact optimum that online steps approach, so there is nothing to tune. The views
-    are centred, not scaled. With NaN, each covariance uses the rows in which both entries were
-    seen. `seed` moves u and v only by rounding.
+    They are the leading singular vectors of the cross-covariance: the exact optimum that online
+    steps approach, so there is nothing to tune. The views are centred, not scaled. With NaN, each
+    covariance uses the rows in which both entries were seen, and is 0 if those are too few to
+    tell it from chance. `seed` moves u and v only by rounding.
+
+    Warns
+    -----
+    NoGapWarning
+        If other samples would give other directions, as with unrelated views.
+
+    Examples
+    --------
+    >>> X, Y = pls.digit_halves()
+    >>> fit = pls.fit(X, Y)
+    >>> scores = (X - fit.x_mean) @ fit.u
     """
     X, Y = views.paired(X, Y)
     (n, p), q = X.shape, Y.shape[1]
@@ -62,7 +75,7 @@ def _moments(X: Array, Y: Array) -> _Moments | None:
 
 def _block_rows(n: int, width: int) -> int:
     """As many as fit the cache, and enough for an efficient product."""
-    return min(n, max(512, _CACHED // width))
+    return min(n, max(_FEWEST_BLOCK_ROWS, _CACHED // width))
 
 
 def _typical_row(view: Array) -> Array:
@@ -72,7 +85,7 @@ def _typical_row(view: Array) -> Array:
 
 
 def _moments_in_row_spaces(X: Array, Y: Array) -> _Moments | None:
-    """The same as an n × n problem, with the bases that lead back to the p × q one."""
+    """The cross-covariance as an n × n matrix, the means, and the bases of the row spaces."""
     if not (np.isfinite(X).all() and np.isfinite(Y).all()):
         return None
     (X, x_mean), (Y, y_mean) = views.centred(X), views.centred(Y)

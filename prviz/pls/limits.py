@@ -14,16 +14,34 @@ from prviz.base.arguments import Array, positive_number
 from prviz.pls.models import GaussianModel, Model
 from prviz.pls.views import as_real
 
+_LARGEST_EXPONENT = 600  # keeps exp from overflowing
+
 
 def velocity(h: ArrayLike, model: Model | None = None) -> Array:
-    """dhᵢ/dt = hᵢ·Σⱼ(λᵢ − λⱼ)hⱼ², for h of shape (..., p + q)."""
+    """The mean motion of small online steps: dhᵢ/dt = hᵢ·Σⱼ(λᵢ − λⱼ)hⱼ², in the time t = ηk.
+
+    h = ``model.coordinates(u, v)`` has shape (..., p + q), and λ is ``model.rates``.
+
+    Examples
+    --------
+    >>> pls.velocity([0, 1, 0, 0, 0, 0]).any()  # the saddle is at rest
+    np.False_
+    """
     rates = (model or GaussianModel()).rates
     h = _as_coordinates(h, rates)
     return h * (rates * (h**2).sum(axis=-1, keepdims=True) - (h**2 @ rates)[..., None])
 
 
 def flow(h0: ArrayLike, t: ArrayLike, model: Model | None = None) -> Array:
-    """The ODE's solution h(t) = unit(hᵢ(0)·exp(λᵢt)), of shape ``t.shape + h0.shape``."""
+    """The path that online runs follow as η → 0: h(t) = unit(hᵢ(0)·exp(λᵢt)), at times t = ηk.
+
+    h0 = ``model.coordinates(u, v)``, and the result has shape ``t.shape + h0.shape``.
+
+    Examples
+    --------
+    >>> pls.flow([0.1, 1, 0, 0, 0, 0], t=[0, 1, 2])[:, 0].round(2)
+    array([0.1 , 0.59, 0.98])
+    """
     rates = (model or GaussianModel()).rates
     h0, t = _as_coordinates(h0, rates), as_real("t", t)
     with np.errstate(divide="ignore"):  # in logarithms, so that no t overflows
@@ -41,7 +59,10 @@ def _as_coordinates(values: ArrayLike, rates: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Diffusion:
-    """Near h = eⱼ, zᵢ = hᵢ/√η follows dzᵢ = driftᵢ·zᵢ dt + βᵢ dB. Entry j of each array is 0."""
+    """The noise near a stationary point h = eⱼ, as `diffusion` returns it.
+
+    zᵢ = hᵢ/√η follows dzᵢ = driftᵢ·zᵢ dt + βᵢ dB. Both arrays have shape (p + q,), with 0 at j.
+    """
 
     drift: Array
     beta_squared: Array
@@ -56,20 +77,34 @@ class Diffusion:
 
 
 def diffusion(model: Model | None = None, around: int = 1) -> Diffusion:
-    """The noise limit at h = eⱼ with j = `around`: 1 is the optimum, 2 the first saddle."""
+    """The law of the noise near h = eⱼ, with j = `around`: 1 is the optimum, 2 the first saddle.
+
+    As η → 0, zᵢ = hᵢ/√η follows dzᵢ = (λᵢ − λⱼ)zᵢ dt + βᵢⱼ dB.
+
+    Examples
+    --------
+    >>> pls.diffusion().variance().round(1)  # E hᵢ²/η at the optimum
+    array([0. , 6. , 2.8, 0. , 1. , 1.8])
+    """
     model = model or GaussianModel()
     beta_squared = model.beta_squared(around)
     return Diffusion(model.rates - model.rates[int(around) - 1], beta_squared)
 
 
 def noise_floor(model: Model | None = None) -> float:
-    """φ = Σᵢ βᵢ₁²/(2(λ₁ − λᵢ)). The mean of 1 − h₁² levels off at ηφ."""
+    """φ = Σᵢ βᵢ₁²/(2(λ₁ − λᵢ)). With step size η, the mean error 1 − h₁² levels off at ηφ.
+
+    Examples
+    --------
+    >>> round(pls.noise_floor(), 2)
+    11.62
+    """
     return float(diffusion(model).variance().sum())
 
 
 @dataclass(frozen=True)
 class Phases:
-    """Predicted phase lengths from the saddle (u₂, v₂), in steps.
+    """Predicted phase lengths from the saddle (u₂, v₂), in steps, as `phases` returns them.
 
     Attributes
     ----------
@@ -94,8 +129,8 @@ class Phases:
 
     def escape_cdf(self, steps: ArrayLike) -> Array:
         """The chance of having escaped after `steps`; its differences predict a histogram."""
-        erfc = np.vectorize(math.erfc, otypes=[float])  # SciPy's would stall a live view to load
-        exponent = np.clip(2 * self.rate * as_real("steps", steps), 0, 600)
+        erfc = np.vectorize(math.erfc, otypes=[float])  # NumPy has none
+        exponent = np.clip(2 * self.rate * as_real("steps", steps), 0, _LARGEST_EXPONENT)
         with np.errstate(divide="ignore"):
             return erfc(np.sqrt(self.delta_squared / (2 * self.spread * np.expm1(exponent))))
 
@@ -119,7 +154,19 @@ def phases(
     epsilon: float = 0.01,
     failure: float = 0.5,
 ) -> Phases:
-    """Predict the three phases. With the default `failure`, the escape time is the median."""
+    """Predict how many online steps escape the saddle, traverse to the optimum and settle there.
+
+    The phases end when the overlap h₁² reaches δ², 1 − δ² and 1 − ε. With the gap Δ, they take
+
+        ln(1 + 2Δδ²/(ηq²β₁₂²))/(2ηΔ),    ln((1 − δ²)/δ²)/(ηΔ),    ln(δ²/ε)/(2ηΔ).
+
+    A fraction `failure` of runs escape later, and q = Φ⁻¹((1 + failure)/2).
+
+    Examples
+    --------
+    >>> round(pls.phases(step_size=5e-5).traverse)
+    21972
+    """
     model = model or GaussianModel()
     eta = positive_number("step_size", step_size)
     delta_squared, epsilon = thresholds(delta_squared, epsilon)
@@ -142,7 +189,7 @@ def phases(
 
 @dataclass(frozen=True)
 class Plan:
-    """A step size, and the number of samples that it needs."""
+    """A step size, and the number of samples that it needs, as `plan` returns them."""
 
     step_size: float
     steps: int
@@ -153,6 +200,11 @@ def plan(model: Model | None = None, epsilon: float = 0.01, *, delta_squared: fl
 
     η = ε/(8φ), which is the rule η ∝ εΔ/(d·max β²) with φ in place of its bound d·max β²/Δ.
     The samples number N₁ + N₂ + N₃ = O(d·ln(d/ε)/(εΔ²)).
+
+    Examples
+    --------
+    >>> plan = pls.plan(epsilon=0.05)
+    >>> runs = pls.simulate(plan.step_size, plan.steps, runs=10)
     """
     model = model or GaussianModel()
     delta_squared, epsilon = thresholds(delta_squared, epsilon)

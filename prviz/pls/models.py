@@ -12,10 +12,14 @@ from prviz.base.memory import require_memory
 from prviz.pls import views
 
 _COVARIANCE = ((6, 2, 1), (2, 6, 2), (1, 2, 6))
+_ROUNDING = 1e-12  # a negative variance below this share of the largest is taken for zero
+_ASYMMETRY = 1e-9  # that a covariance may have, as a share of its largest entry
 
 
 class Model(ABC):
     """A law of zero-mean pairs X ∈ ℝᵖ, Y ∈ ℝᑫ with Σ = E[XYᵀ] = U·diag(λ)·Vᵀ.
+
+    Make one with `GaussianModel` or `DataModel`.
 
     Attributes
     ----------
@@ -86,7 +90,21 @@ class Model(ABC):
 
 
 class GaussianModel(Model):
-    """Jointly Gaussian views with U = V = I. The defaults are the reference problem."""
+    """Jointly Gaussian pairs (X, Y), in the basis in which Σ = E[XYᵀ] is diagonal.
+
+    The defaults are the reference problem. `Model` describes the attributes and `noise`.
+
+    Parameters
+    ----------
+    singular_values : (min(p, q),) array
+        The diagonal of Σ, in falling order.
+    x_covariance, y_covariance : (p, p) and (q, q) arrays
+
+    Examples
+    --------
+    >>> pls.GaussianModel((2, 1), 3 * np.eye(2), 3 * np.eye(2)).gap
+    1.0
+    """
 
     def __init__(
         self,
@@ -103,7 +121,7 @@ class GaussianModel(Model):
         super().__init__(values, np.eye(len(F)), np.eye(len(G)), noise)
         self.covariance = np.block([[F, self.cross_covariance], [self.cross_covariance.T, G]])
         variances, axes = np.linalg.eigh(self.covariance)
-        if variances[0] < -1e-12 * variances[-1]:
+        if variances[0] < -_ROUNDING * variances[-1]:
             raise ValueError(
                 "No Gaussian law has these covariances: the singular values are too large for "
                 "x_covariance and y_covariance."
@@ -135,6 +153,12 @@ class DataModel(Model):
     """Rows of the (n, p) and (n, q) views X and Y, centred and drawn with replacement.
 
     A missing entry (NaN) counts as zero, and its column is divided by the fraction that was seen.
+    A rarely seen column whose covariances are within chance of zero is left out.
+
+    Examples
+    --------
+    >>> model = pls.DataModel(*pls.digit_halves())
+    >>> runs = pls.simulate(0.01, steps=1000, runs=5, model=model, start="random")
     """
 
     def __init__(self, X: ArrayLike, Y: ArrayLike, noise: float = 1.0) -> None:
@@ -142,7 +166,7 @@ class DataModel(Model):
         views.require_samples(len(X))
         width = X.shape[1] + Y.shape[1]
         require_memory(32 * width * (width + len(X)), "This model", "pls.fit takes wider data.")
-        X, Y = views.unbiased(X), views.unbiased(Y)
+        X, Y = _filled(X, Y)
         views.require_variation("X", X.any())
         views.require_variation("Y", Y.any())
         U, values, Vt = np.linalg.svd(X.T @ Y / len(X))
@@ -159,6 +183,18 @@ class DataModel(Model):
         return np.mean((x * y[:, [j]] + x[:, [j]] * y) ** 2, axis=0)
 
 
+def _filled(X: Array, Y: Array) -> tuple[Array, Array]:
+    """Both views centred and made unbiased, with zeros for a rare column that shows no relation."""
+    x_seen, y_seen = (~np.isnan(X)).astype(float), (~np.isnan(Y)).astype(float)
+    X, Y = views.unbiased(X), views.unbiased(Y)
+    if not (x_seen.all() and y_seen.all()):
+        counts = x_seen.T @ y_seen
+        errors = np.outer(np.linalg.norm(X, axis=0), np.linalg.norm(Y, axis=0)) / math.sqrt(len(X))
+        unused = views.is_chance(X.T @ Y, counts, errors)
+        X[:, unused.all(axis=1)] = Y[:, unused.all(axis=0)] = 0
+    return X, Y
+
+
 def _standard_normal(rng: np.random.Generator, size: int) -> Array:
     """Box–Muller in single precision, which NumPy vectorises; sampling would dominate otherwise."""
     radius, angle = rng.random((2, (size + 1) // 2), dtype=np.float32)
@@ -170,7 +206,7 @@ def _standard_normal(rng: np.random.Generator, size: int) -> Array:
 def _as_covariance(name: str, values: ArrayLike) -> Array:
     matrix = np.atleast_2d(views.as_real(name, values))
     square = matrix.shape == (len(matrix),) * 2 and np.isfinite(matrix).all()
-    if not square or np.abs(matrix - matrix.T).max() > 1e-9 * np.abs(matrix).max():
+    if not square or np.abs(matrix - matrix.T).max() > _ASYMMETRY * np.abs(matrix).max():
         raise ValueError(f"{name} must be a finite symmetric matrix.")
     return matrix
 

@@ -19,6 +19,12 @@ def step(
 
     For rank r, u and v have r orthonormal columns and QR replaces unit(). NaN in x or y counts as
     zero, which slows the drift but keeps its direction if all entries go missing equally often.
+
+    Examples
+    --------
+    >>> u, v = pls.step([1, 0], [0, 1], x=[0, 3], y=[0, 2.5], step_size=0.1)
+    >>> u
+    array([0.8, 0.6])
     """
     eta = positive_number("step_size", step_size)
     u, v = as_real("u", u), as_real("v", v)
@@ -42,7 +48,7 @@ def _orthonormal(columns: Array) -> Array:
 
 
 class Stepper:
-    """The same update for many runs at once, on states (u; v) of shape (p + q, runs).
+    """The update of `step` for many runs at once, on states (u; v) of shape (p + q, runs).
 
     NumPy's cost per call dominates, so a step is eight calls on equal, contiguous shapes with no
     allocation. Small matrix products do the summing, swapping and broadcasting.

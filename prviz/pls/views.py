@@ -7,13 +7,17 @@ import numpy as np
 from prviz.base.arguments import Array, as_numbers
 
 _TIE = 1e-9  # singular values closer than this, relative to the largest, count as equal
+_RARE = 0.1  # a pair of columns is rare if seen in less than this share of the best pair's rows
+_FEWEST_ROWS = 10  # in which a rare pair can show that it is related
+_CLEAR_COVARIANCE = 4  # standard errors, by which it must then differ from zero
 
 
 def as_real(name: str, values: Any) -> Array:
     """Return `values` in float64. Masked entries and pandas' NA become NaN."""
     if hasattr(values, "toarray"):
         raise ValueError(f"{name} is sparse, and centring fills it in. Pass {name}.toarray().")
-    if (numbers := as_numbers(name, values)).dtype.kind == "c":
+    numbers = as_numbers(name, values)
+    if numbers.dtype.kind == "c":
         raise ValueError(f"{name} must be an array of real numbers, but it is complex.")
     return numbers
 
@@ -29,7 +33,12 @@ def as_views(X: Any, Y: Any) -> tuple[Array, Array]:
 
 
 def paired(X: Any, Y: Any) -> tuple[Array, Array]:
-    """The same, without reading the entries."""
+    """Return (n, p) and (n, q) arrays, without reading their entries. A vector is one column."""
+    if hasattr(X, "iloc") and hasattr(Y, "iloc") and _is_reordered(X.index, Y.index):
+        raise ValueError(
+            "X and Y have the same index in different orders, and rows pair by position. Pass "
+            "Y.loc[X.index] to pair them by label, or Y.to_numpy() to keep this order."
+        )
     X, Y = _as_view("X", X), _as_view("Y", Y)
     if len(X) != len(Y):
         hint = " If samples are columns, pass X.T and Y.T." if X.shape[1] == Y.shape[1] > 1 else ""
@@ -38,6 +47,12 @@ def paired(X: Any, Y: Any) -> tuple[Array, Array]:
             f"of Y.{hint}"
         )
     return X, Y
+
+
+def _is_reordered(index: Any, other: Any) -> bool:
+    if len(index) != len(other) or index.equals(other):
+        return False
+    return bool(index.is_unique and index.isin(other).all())
 
 
 def _as_view(name: str, values: Any) -> Array:
@@ -56,7 +71,8 @@ def first_seen(view: Array) -> Array:
 
 def centred(view: Array) -> tuple[Array, Array]:
     """Return the view less its column means, with zeros where it is missing, and the means."""
-    if (missing := np.isnan(view)).any():
+    missing = np.isnan(view)
+    if missing.any():
         origin = first_seen(view)
         mean = origin + np.nansum(view - origin, axis=0) / np.maximum((~missing).sum(axis=0), 1)
         return np.where(missing, 0, view - mean), mean
@@ -70,6 +86,16 @@ def unbiased(view: Array) -> Array:
     """The centred view, each column divided by the fraction of it that was seen."""
     seen = np.maximum((~np.isnan(view)).sum(axis=0), 1)
     return centred(view)[0] * (len(view) / seen)
+
+
+def is_chance(covariance: Array, counts: Array, errors: Array) -> Array:
+    """Which covariances rest on comparatively few rows, and are within chance of zero.
+
+    Such an estimate is noisy enough to take over the leading direction. All shapes are (p, q), and
+    `errors` holds the standard errors that unrelated columns would have.
+    """
+    is_clear = (counts >= _FEWEST_ROWS) & (np.abs(covariance) > _CLEAR_COVARIANCE * errors)
+    return (counts < _RARE * counts.max()) & ~is_clear
 
 
 def require_samples(count: int) -> None:

@@ -166,3 +166,68 @@ def test_an_exact_tie_is_refused(width):
 def test_bad_views_name_the_cause(arguments, message):
     with pytest.raises(ValueError, match=message):
         pls.fit(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("scales", "rank"), [([1], 1), ([100, 1], 1), ([100, 1], 2)], ids=["one", "uneven", "full rank"]
+)
+@pytest.mark.parametrize("missing", [0, 0.3])
+def test_an_unrelated_narrow_view_is_reported_at_the_callers_line(scales, rank, missing):
+    for rng in np.random.default_rng(0).spawn(10):
+        x, y = rng.standard_normal((500, 40)), rng.standard_normal((500, len(scales))) * scales
+        x[rng.random(x.shape) < missing] = np.nan
+        for views in ((x, y), (y, x)):
+            with pytest.warns(pls.NoGapWarning) as caught:
+                pls.fit(*views, rank)
+            assert caught[0].filename == __file__
+
+
+def test_one_related_column_is_not_reported():
+    x = np.random.default_rng(0).standard_normal((500, 41))
+    assert pls.fit(x[:, :40], x[:, 0] + x[:, 40]).u[0] > 0.9
+
+
+@pytest.mark.parametrize(("rows", "scale"), [(2, 1), (3, 1), (3, 1e3), (40, 30), (400, 100)])
+def test_a_rarely_seen_unrelated_column_does_not_take_over(rows, scale):
+    for rng in np.random.default_rng(0).spawn(5):
+        shared = 0.4 * rng.standard_normal((5000, 1))
+        x, y = shared + rng.standard_normal((2, 5000, 6))
+        rare = np.full(5000, np.nan)
+        rare[rng.choice(5000, rows, replace=False)] = scale * rng.standard_normal(rows)
+        wider, expected = np.c_[x, rare], np.r_[pls.fit(x, y).u, 0]
+        for u in (pls.fit(wider, y).u, pls.fit(y, wider).v, pls.DataModel(wider, y).U[:, 0]):
+            np.testing.assert_allclose(u, expected, atol=1e-9)
+
+
+def test_a_rarely_seen_related_column_counts_with_its_error():
+    rng = np.random.default_rng(0)
+    shared = rng.standard_normal((5000, 1))
+    x, y = shared + 0.3 * rng.standard_normal((2, 5000, 3))
+    x[:, 0] *= 10
+    whole = pls.fit(x, y)
+    x[100:, 0] = np.nan
+    fit = pls.fit(x, y)
+    assert fit.u @ whole.u > 0.99
+    assert fit.gap_error > 4 * whole.gap_error
+    assert abs(pls.DataModel(x, y).U[:, 0] @ whole.u) > 0.99
+
+
+def test_a_stream_matches_columns_by_name():
+    x, y = pd.DataFrame(X).add_prefix("x"), pd.DataFrame(Y).add_prefix("y")
+    stream = pls.Stream()
+    stream.update(x[:300], y[:300])
+    for other in (x.rename(columns={"x0": "other"}), x.rename(columns={"x0": "x1"})):
+        with pytest.raises(ValueError, match="X has the columns"):
+            stream.update(other, y)
+    stream.update(x.iloc[300:700, ::-1], y[300:700].sort_index(axis=1))
+    for row in range(700, 726):
+        stream.update(x.iloc[row, ::-1], y.iloc[row].sort_index())
+    assert_same(stream.fit(), pls.fit(X, Y))
+
+
+def test_tables_whose_rows_are_in_different_orders_are_refused():
+    x, y = pd.DataFrame(X), pd.DataFrame(Y)[::-1]
+    for call in (pls.fit, pls.Stream().update, pls.DataModel):
+        with pytest.raises(ValueError, match=r"Y\.loc\[X\.index\]"):
+            call(x, y)
+    assert_same(pls.fit(x, y.loc[x.index]), pls.fit(X, Y))
