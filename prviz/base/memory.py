@@ -2,10 +2,13 @@
 
 import contextlib
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 _ALWAYS_FITS = 32e6  # bytes; below this, asking the system costs more than it protects
+_SHARE = 0.8  # of the free memory that one job may take
+_ROOM_IN_BROWSER = 1e9  # bytes; a page cannot ask, and WebAssembly has 2 to 4 GB in all
 _OWN_CGROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 # By controller, for cgroups v2 and v1: the file with the cap, and the statistic of what is in use.
 _CGROUP_NAMES = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", "total_rss")}
@@ -19,13 +22,16 @@ def require_memory(size: float, what: str, alternative: str, held: float = 0) ->
     """Refuse a job of `size` bytes that exceeds the budget; `held` of them are allocated already.
 
     The budget is 80% of the memory that this process may still take, or ``PRVIZ_MEMORY_GB`` if that
-    is lower.
+    is lower. In a browser it is 0.8 GB.
     """
     if size <= _ALWAYS_FITS:
         return
     limit = 1e9 * float(os.environ.get("PRVIZ_MEMORY_GB", "inf"))
-    room = min([*_room_for_process(), *_room_in_cgroups()])
-    budget = min(limit, 0.8 * max(room, 0) + held)
+    if sys.platform == "emscripten":
+        budget = min(limit, _SHARE * _ROOM_IN_BROWSER)
+    else:
+        room = min([*_room_for_process(), *_room_in_cgroups()])
+        budget = min(limit, _SHARE * max(room, 0) + held)
     if size > budget:
         raise TooLargeError(
             f"{what} would need {size / 1e9:,.2f} GB, and the budget is {budget / 1e9:,.2f} GB. "
@@ -39,7 +45,8 @@ def _room_for_process() -> Iterator[int]:
     yield psutil.virtual_memory().available
     if hasattr(psutil, "RLIMIT_AS"):  # what `ulimit -v` sets
         process = psutil.Process()
-        if (cap := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+        cap, _ = process.rlimit(psutil.RLIMIT_AS)
+        if cap != psutil.RLIM_INFINITY:
             yield cap - process.memory_info().vms
 
 

@@ -1,9 +1,8 @@
-"""Pictures from files, as arrays of brightness."""
+"""Pictures as arrays of brightness: the two that are built in, and the user's own files."""
 
 import os
-import warnings
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
@@ -12,8 +11,8 @@ from prviz.base.arguments import Array, whole_number
 ImageFile = str | os.PathLike | IO[bytes]
 
 PICTURES = ("camera", "cell")
-LARGEST_MEGAPIXELS = 120
-_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "GIF", "WEBP")
+
+_WEIGHT_BITS = 22  # of Pillow's fixed-point averages
 
 
 def load_image(source: ImageFile, size: int = 128) -> Array:
@@ -23,51 +22,49 @@ def load_image(source: ImageFile, size: int = 128) -> Array:
     ----------
     source : str, path or binary file
         "camera", "cell", or a JPEG, PNG, TIFF, BMP, GIF or WebP file of up to 120 megapixels.
+        A stack, an animation and a picture with NaN in it are refused.
     size : int
         A picture whose longer side exceeds this is scaled down to it.
 
     Returns
     -------
     (height, width) array
-        Brightness from 0 to 1. Files of 32-bit values are divided by their largest modulus.
-    """
-    from PIL import Image, ImageOps
+        Brightness from 0 to 1. Floats, signed integers and integers of more than 16 bits have no
+        fixed white, and are divided by their largest modulus.
 
+    Examples
+    --------
+    >>> pv.load_image("camera", size=64).shape
+    (64, 64)
+    """
     size = whole_number("size", size)
     if isinstance(source, str) and source in PICTURES:
-        source = Path(__file__).with_name("pictures") / f"{source}.png"
-    too_large = f"The picture exceeds {LARGEST_MEGAPIXELS} megapixels. Scale it down first."
-    try:
-        with (
-            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
-            Image.open(source, formats=_FORMATS) as image,
-        ):
-            if image.width * image.height > LARGEST_MEGAPIXELS * 1e6:
-                raise ValueError(too_large)
-            shrink = min(1, size / max(image.size))
-            sides = [max(1, round(side * shrink)) for side in sorted(image.size)]
-            image.draft("L", (2 * size, 2 * size))  # a JPEG then decodes at as little as 1/8 size
-            grey, white = _brightness(ImageOps.exif_transpose(image))
-    except Image.DecompressionBombError:
-        raise ValueError(too_large) from None
-    except OSError as error:
-        if error.errno:  # the file system's own message is the clearer one
-            raise
-        raise ValueError(
-            "The file is damaged, or is not a JPEG, PNG, TIFF, BMP, GIF or WebP picture."
-        ) from error
-    width, height = sides if grey.width <= grey.height else sides[::-1]
-    return np.asarray(grey.resize((width, height), Image.Resampling.BOX), dtype=float) / white
+        with np.load(Path(__file__).with_name("pictures") / "pictures.npz") as pictures:
+            levels = pictures[source]
+        height, width = fitted(levels.shape, size)
+        return _box_filtered(_box_filtered(levels.T, width).T, height) / 255
+    from prviz.retrieval.image_files import read_picture  # only files need Pillow
+
+    return read_picture(source, size)
 
 
-def _brightness(image: Any) -> tuple[Any, float]:
-    """A one-channel picture, and the value that stands for white in it."""
-    from PIL import Image
+def fitted(sides: tuple[int, ...], size: int) -> tuple[int, int]:
+    """A picture's two sides, scaled down together until neither exceeds `size`."""
+    shrink = min(1, size / max(sides))
+    return max(1, round(sides[0] * shrink)), max(1, round(sides[1] * shrink))
 
-    if image.mode.startswith(("I", "F")):  # converting these to 8 bits would clip them
-        values = np.asarray(image, dtype=np.float32)
-        white = 65535 if image.mode.startswith("I;16") else float(np.abs(values).max()) or 1
-        return Image.fromarray(values), white
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image.convert("L"), 255
+
+def _box_filtered(levels: Array, rows: int) -> Array:
+    """Average rows of 8-bit levels down to `rows`.
+
+    It rounds as Pillow's box filter does, to the bit, since share links depend on the values.
+    """
+    scale = len(levels) / rows
+    centres = (np.arange(rows)[:, None] + 0.5) * scale
+    source = np.arange(len(levels))
+    offsets = (source - centres + 0.5) * (1 / scale)
+    inside = (offsets > -0.5) & (offsets <= 0.5)
+    inside &= source >= np.floor(centres - scale / 2 + 0.5)
+    inside &= source < np.floor(centres + scale / 2 + 0.5)
+    weights = np.floor(2**_WEIGHT_BITS * inside / inside.sum(axis=1, keepdims=True) + 0.5)
+    return np.floor(weights @ levels / 2**_WEIGHT_BITS + 0.5)

@@ -1,6 +1,7 @@
 """The figure of a sweep: the mean of each field against the first parameter."""
 
 import itertools
+from numbers import Number
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _MOST_PANELS = 24
 _LOGARITHMIC_MEANS = 1e3  # positive means that differ by this factor get a logarithmic axis
+_BAR_SHIFT = 0.003  # of the axis; keeps the bars of two curves from hiding each other
 
 
 def figure(result: SweepResult, level: float) -> "go.Figure":
@@ -45,12 +47,15 @@ def _panel(field: str, result: SweepResult, level: float) -> Panel:
     y_axis = _y_axis(field, result.is_binary, means, np.array([lows, highs]))
     if y_axis.log:
         lows = np.maximum(lows, y_axis.low)
-    settings = [[f"{marks.plain(key)} = {marks.plain(v)}" for v in axis] for key, axis in others]
+    settings = [[_setting(key, value) for value in axis] for key, axis in others]
+    shifts = _BAR_SHIFT * np.linspace(-1, 1, len(means)) if len(means) > 1 else [0.0]
     traces = []
     for index, cell in enumerate(itertools.product(*settings)):
         turn, place = divmod(index, len(theme.SERIES))
         colour, dash = theme.SERIES[place], theme.DASHES[turn % len(theme.DASHES)]
-        ends = zip(x[order], lows[index], highs[index], strict=True)
+        ends = zip(
+            _shifted(x[order], x_axis, shifts[index]), lows[index], highs[index], strict=True
+        )
         traces += [
             marks.curves(
                 [([at, at], [low, high]) for at, low, high in ends], "", colour, width=1.5
@@ -59,6 +64,15 @@ def _panel(field: str, result: SweepResult, level: float) -> Panel:
             marks.dots(x[order], means[index], colour=colour, size=9),
         ]
     return Panel(field, "Sweep" if field == VALUE else marks.plain(field), x_axis, y_axis, traces)
+
+
+def _setting(name: str, value: object) -> str:
+    """A number needs its parameter's name, and a word or a solver does not."""
+    return marks.plain(f"{name} = {value}" if isinstance(value, Number | None) else value)
+
+
+def _shifted(x: Array, axis: Axis, share: float) -> Array:
+    return x * (axis.high / axis.low) ** share if axis.log else x + (axis.high - axis.low) * share
 
 
 def _x_axis(title: str, values: tuple) -> tuple[Array, Axis]:

@@ -1,10 +1,14 @@
+import hashlib
 import io
+import struct
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 import prviz as pv
+from prviz.base.memory import TooLargeError
 
 RAMP = np.arange(24, dtype=np.uint8).reshape(4, 6) * 10
 
@@ -75,3 +79,105 @@ def test_patterns_and_pictures_of_a_complex_array(shape):
     np.testing.assert_allclose(problem.picture(image * np.exp(3j)), image)
     assert pv.distance(image * np.exp(3j), image) < 1e-14
     np.testing.assert_allclose(problem.picture(pv.recover(problem).x), image, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "digest"), [("camera", "59d021addb5fa6c1"), ("cell", "0f6c7128fa55eba7")]
+)
+def test_shipped_pictures_are_those_of_stored_links_at_every_size(name, digest):
+    """The digests are of what prviz 0.1.1 gave, through Pillow."""
+    pictures = b"".join(pv.load_image(name, size).tobytes() for size in range(1, 258))
+    assert hashlib.sha256(pictures).hexdigest()[:16] == digest
+
+
+def tiff(folder, values, **options):
+    tifffile.imwrite(folder / "picture.tif", values, **options)
+    return folder / "picture.tif"
+
+
+SHARES = RAMP / RAMP.max()
+DEEP = RAMP.astype(np.uint16) * 257
+OPAQUE = np.full_like(DEEP, 65535)
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "expected"),
+    [
+        (SHARES * 1e300, {}, SHARES),
+        (SHARES * 1e-300, {"compression": "lzw", "byteorder": ">"}, SHARES),
+        (SHARES.astype(np.float16), {"bigtiff": True}, SHARES.astype(np.float16)),
+        (RAMP.astype(np.uint32) * 18_000_000, {"tile": (16, 16)}, SHARES),
+        ((RAMP // 2).astype(np.int8) - 100, {}, (RAMP // 2 - 100.0) / 100),
+        (DEEP, {"compression": "lzw", "predictor": True}, RAMP / 255),
+        (~DEEP, {"photometric": "miniswhite"}, RAMP / 255),
+        (~RAMP, {"photometric": "miniswhite"}, RAMP / 255),
+        (np.stack([DEEP] * 3), {"photometric": "rgb", "planarconfig": "separate"}, RAMP / 255),
+        (np.dstack([SHARES] * 3), {"photometric": "rgb"}, SHARES),
+        (
+            np.dstack([0 * DEEP, DEEP]),
+            {"photometric": "minisblack", "extrasamples": ["unassalpha"]},
+            1 - RAMP / 255,
+        ),
+        (np.dstack([DEEP] * 3 + [OPAQUE]), {"photometric": "rgb"}, RAMP / 255),
+        (RAMP[None], {}, RAMP / 255),
+    ],
+)
+def test_tiffs_of_every_depth_give_the_picture(tmp_path, values, options, expected):
+    path = tiff(tmp_path, values, **options)
+    for source in (path, io.BytesIO(path.read_bytes())):
+        np.testing.assert_allclose(pv.load_image(source), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("values", [RAMP, DEEP], ids=["8 bits", "16 bits"])
+@pytest.mark.parametrize("compression", [None, "lzw"])
+def test_a_tiff_is_turned_upright(tmp_path, values, compression):
+    upright = [RAMP, RAMP[:, ::-1], RAMP[::-1, ::-1], RAMP[::-1]]
+    upright += [RAMP.T, RAMP[::-1].T, RAMP[::-1, ::-1].T, RAMP[:, ::-1].T]
+    for orientation, expected in enumerate(upright, 1):
+        tag = (274, "H", 1, orientation)
+        path = tiff(tmp_path, values, extratags=[tag], compression=compression)
+        np.testing.assert_allclose(pv.load_image(path), expected / 255, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "message"),
+    [
+        (np.where(RAMP == 80, np.nan, SHARES), {}, "row 1, column 2 is NaN"),
+        (np.where(RAMP == 80, -np.inf, SHARES).astype("f"), {}, "row 1, column 2 is NaN or inf"),
+        (SHARES * 1j, {}, "complex"),
+        (np.dstack([RAMP] * 3), {"photometric": "cielab"}, "colours as CIELAB"),
+        (np.stack([RAMP] * 5), {}, "stack of 5"),
+        (np.stack([DEEP] * 2), {"imagej": True, "truncate": True}, "stack of 2"),
+        (np.dstack([DEEP] * 5), {"photometric": "minisblack", "planarconfig": "contig"}, "of 5"),
+    ],
+)
+def test_a_tiff_that_is_no_single_picture_says_why(tmp_path, values, options, message):
+    with pytest.raises(ValueError, match=message):
+        pv.load_image(tiff(tmp_path, values, **options))
+
+
+def test_a_thumbnail_makes_no_stack_but_frames_do(tmp_path):
+    path = tiff(tmp_path, DEEP)
+    tifffile.imwrite(path, RAMP[:2, :2], append=True, subfiletype=1)
+    np.testing.assert_allclose(pv.load_image(path), RAMP / 255, atol=1e-6)
+    first, second = Image.fromarray(RAMP), Image.fromarray(~RAMP)
+    for kind, message in [("TIFF", "stack of 2"), ("GIF", "animation"), ("PNG", "animation")]:
+        with pytest.raises(ValueError, match=message):
+            pv.load_image(saved(first, kind, save_all=True, append_images=[second]))
+
+
+def test_odd_exif_values_do_not_hide_a_photo():
+    orientation, bias = struct.pack("<HHII", 274, 3, 1, 6), struct.pack("<HHII", 37380, 10, 1, 38)
+    exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + orientation + bias
+    exif += struct.pack("<Iii", 0, -2, 0)  # an exposure bias of −2/0
+    photo = Image.new("L", (32, 16), 51)
+    assert pv.load_image(saved(photo, "JPEG", exif=exif)).shape == (32, 16)
+    assert pv.load_image(saved(photo, "PNG", exif=b"Exif\0\0junk")).shape == (16, 32)
+
+
+@pytest.mark.parametrize(("mode", "kind"), [("RGBA", "PNG"), ("RGB", "BMP"), ("F", "TIFF")])
+def test_a_picture_too_large_for_memory_is_refused_before_it_is_decoded(mode, kind, monkeypatch):
+    file = saved(Image.new(mode, (3000, 2000)), kind)
+    monkeypatch.setenv("PRVIZ_MEMORY_GB", "0.033")
+    with pytest.raises(TooLargeError, match="3,000 × 2,000 pixels would need"):
+        pv.load_image(file)
