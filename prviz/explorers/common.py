@@ -1,24 +1,19 @@
-"""The controls, data and vocabulary that the phase-retrieval explorers share."""
+"""The controls, symbols and sentences that the phase-retrieval explorers share."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import Annotated, TypeVar
 
-from prviz.base.memory import TooLargeError
+from prviz.core.run import Run
+from prviz.explorers.problems import MOST_SAMPLES, is_real_gaussian
 from prviz.figures.controls import SeedBox, Slider, decades, evenly
-from prviz.figures.frame import Axis
 from prviz.figures.view import Params
-from prviz.retrieval.operators.designs import fastest_gaussian
 from prviz.retrieval.problem import Problem
 
 Item = TypeVar("Item")
 
 TOLERANCE = 1e-5  # the paper's five digits
-ERROR_AXIS = Axis("error", 3e-6, 4, log=True)
-RATIO_AXIS = Axis("|α| / β", 1e-3, 1e5, log=True)
+FAILED_ERROR = 0.5  # a run that ends further than this from x♮ has recovered nothing
 TYPICAL_SEED = 3  # at the paper's sizes, its runs have close to the median length
-MOST_SAMPLES = 200_000
-_MOST_STORED = 40_000_000  # entries of A; drawing more would hold up the controls
 _STEP_SIZES = [0.001, 0.002, 0.005, *evenly(0.01, 0.5, 0.01), 0.6, 0.8, 1.0, 2.0, 5.0]
 
 DESIGNS = {"gaussian": "Gaussian", "rademacher": "Rademacher ±1", "complex-gaussian": "complex"}
@@ -51,63 +46,57 @@ def keep_sampling_ratio(params: Params, changes: Params) -> Params:
     """When n moves, m follows."""
     if "n" not in changes:
         return {}
-    return {"m": min(max(round(params["m"] * changes["n"] / params["n"]), 1), MOST_SAMPLES)}
+    m = round(params["m"] * changes["n"] / params["n"])
+    return {"m": min(max(m, 1), MOST_SAMPLES)}
 
 
-def throwaway_problem(n: int, m: int, seed: int) -> Problem:
-    """Gaussian data for a single run, stored or lazy, whichever is faster."""
-    if m > MOST_SAMPLES:
-        raise TooLargeError(
-            f"A view takes at most {MOST_SAMPLES:,} samples, not {m:,}. Lower n or m/n."
-        )
-    return Problem.synthetic(n, m, fastest_gaussian(n, m), seed=seed)
+def outcome(run: Run) -> str:
+    """How a run ended. Its own message goes by the residual, which can fall while x♮ is far off."""
+    error, residual = run.error[-1], run.residual[-1]
+    if error <= FAILED_ERROR or run.status not in ("out of steps", "noise floor"):
+        return run.message
+    ending = "Out of steps" if run.status == "out of steps" else "Settled"
+    return (
+        f"{ending}, far from x♮: after {run.steps:,} steps the residual is {residual:.2g}, "
+        f"but the error is {error:.2g}."
+    )
 
 
-def sampled_problem(n: int, m: int, design: str, seed: int) -> Problem:
-    """The data for a view: the same stored matrix while it is small, and otherwise a lazy one.
-
-    A lazy matrix depends on what it is asked, so each run gets a new one. Were it shared, a
-    picture would depend on earlier slider moves.
-    """
-    if design == "gaussian" and (n > 1000 or m * n > _MOST_STORED):
-        stored_problem.cache_clear()
-        return Problem.synthetic(n, m, "gaussian-lazy", seed=seed)
-    return stored_problem(n, m, design, seed, 0.0)
+def progress(run: Run) -> str:
+    """How far an unfinished run has come."""
+    return f"After {run.steps:,} steps the error is {run.error[-1]:.2g}."
 
 
 def caveat(problem: Problem) -> str:
     """What a reader should know before comparing a run on `problem` with the theory."""
+    if not is_real_gaussian(problem):
+        return "The population curves are for real Gaussian samples, not these."
     if problem.design == "gaussian-lazy":
-        return " At this size A is not stored, so each run draws its own."
-    if problem.design != "gaussian":
-        return " The population curves are for Gaussian samples, not these."
+        return "At this size A is not stored, so each run draws its own."
     return ""
 
 
-def lockstep(generators: Sequence[Iterator[Item]]) -> Iterator[list[Item]]:
-    """Advance several runs in turn, yielding each one's latest snapshot, until all have ended."""
-    latest = [next(generator) for generator in generators]
+def sentences(*parts: str) -> str:
+    """The parts that are not empty, as one message."""
+    return " ".join(part for part in parts if part)
+
+
+def lockstep(generators: Sequence[Iterator[Item]]) -> Iterator[list[Item] | None]:
+    """Advance several runs in turn, yielding each one's latest snapshot, until all have ended.
+
+    It yields None until each has begun.
+    """
+    latest = []
+    for generator in generators:
+        yield None
+        latest.append(next(generator))
     yield list(latest)
     active = dict(enumerate(generators))
     while active:
         for index, generator in list(active.items()):
-            if (item := next(generator, None)) is None:
+            try:
+                latest[index] = next(generator)
+            except StopIteration:
                 del active[index]
             else:
-                latest[index] = item
                 yield list(latest)
-
-
-def time_axis(steps: int) -> Axis:
-    return Axis("step t", 0, steps)
-
-
-@lru_cache(maxsize=1)
-def stored_problem(n: int, m: int, design: str, seed: int, noise: float) -> Problem:
-    """The latest stored problem is kept, so that moving η does not draw A again."""
-    if m * n > _MOST_STORED:
-        raise TooLargeError(
-            f"This needs a stored matrix, which limits m × n to {_MOST_STORED:,} here, "
-            f"not {m * n:,}. Lower n or m."
-        )
-    return Problem.synthetic(n, m, design, noise=noise, seed=seed)

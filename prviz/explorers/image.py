@@ -9,11 +9,11 @@ from typing import Annotated, Any
 import numpy as np
 
 from prviz.base.arguments import Array
-from prviz.core.driver import iterate
+from prviz.core.driver import Solver, iterate
 from prviz.core.run import Run
-from prviz.explorers import common
+from prviz.explorers import common, solvers
 from prviz.explorers.common import Seed
-from prviz.explorers.panels import run_panels
+from prviz.explorers.panels import Path, error_panel
 from prviz.figures import marks, theme
 from prviz.figures.controls import Choice, Slider, Upload, decades
 from prviz.figures.frame import Frame, Panel, cursor_at
@@ -24,82 +24,101 @@ from prviz.retrieval.solvers.registry import SOLVERS
 
 _PICTURES = {"camera": "camera", "cell": "cell", "yours": "your own"}
 _CREDITS = {
-    "camera": " Photo: Lav Varshney, CC0.",
-    "cell": " Picture: Paul Müller and colleagues, CC0.",
+    "camera": "Photo: Lav Varshney, CC0.",
+    "cell": "Picture: Paul Müller and colleagues, CC0.",
     "yours": "",
 }
-_READ_ROWS = ("stochastic", "kaczmarz")  # which a Fourier transform does not have
-_SOLVERS = {k: label for k, label in run_panels.SOLVER_LABELS.items() if k not in _READ_ROWS}
+# A Fourier transform has no single rows to read.
+_SOLVERS = {name: solver.label for name, solver in SOLVERS.items() if solver.needs != "rows"}
+_USUAL_SIZE = 96
 _SIZES = [16, 24, 32, 48, 64, 96, 128, 192, 256]
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    problem: Problem
     run: Run
-    fixed: list[Panel]  # the original and its diffraction pattern
+    original: Panel
+    pattern: Panel
     steps: int
     credit: str
+
+
+@lru_cache(maxsize=2)
+def _decoded(file: bytes, size: int) -> Array:
+    return load_image(io.BytesIO(file), size)
+
+
+def _verify(file: bytes) -> None:
+    """Refuse a file that is no picture, or one that diffracts no light."""
+    Problem.coded_diffraction(_decoded(file, _USUAL_SIZE), masks=1)
 
 
 def compute(
     masks: Annotated[int, Slider("", "masks", range(1, 25))] = 10,
     noise: Annotated[float, Slider("", "noise", [0.0, *decades(0.001, 0.5)])] = 0.0,
-    size: Annotated[int, Slider("", "pixels a side", _SIZES)] = 96,
+    size: Annotated[int, Slider("", "pixels a side", _SIZES)] = _USUAL_SIZE,
     steps: Annotated[int, Slider("", "steps at most", decades(10, 800))] = 120,
-    solver: Annotated[str, Choice("", "solver", _SOLVERS)] = "conjugate-gradient",
+    solver: Annotated[str | Solver, Choice("", "solver", _SOLVERS, True)] = "conjugate-gradient",
     picture: Annotated[str, Choice("", "picture", _PICTURES)] = "camera",
-    image: Annotated[Any, Upload("", "upload a photo")] = None,
+    image: Annotated[Any, Upload("", "upload a photo", verify=_verify)] = None,
     seed: Seed = 0,
-) -> Iterator[Snapshot]:
+) -> Iterator[Snapshot | None]:
     credit = _CREDITS[picture]
     if picture != "yours":
         image = picture
     elif image is None:
-        image, credit = "camera", " Upload your photo to see it here: links do not carry it."
+        image, credit = "camera", "Upload your photo to see it here: links do not carry it."
     source = _decoded(image, size) if isinstance(image, bytes) else image
+    yield None
     problem = Problem.coded_diffraction(source, masks, seed, noise=noise, size=size)
-    original = np.abs(problem.picture(problem.truth("This view")))
-    white = original.max()
+    yield None
+    truth = np.abs(problem.picture(problem.truth("This view")))
+    white = truth.max()
+    height, width = truth.shape
+    original = Panel.of_picture("original", "The original", truth / white, f"{width} × {height}")
+    moduli = np.sqrt(np.maximum(problem.pattern(0), 0))
+    note = f"through mask 1 of {masks}"
+    pattern = Panel.of_picture("pattern", "What is measured", moduli / moduli.max(), note)
+    yield None
 
     def thumbnail(problem: Problem, x: Array) -> Array:
         estimate = problem.picture(x)
         brightness = np.abs(estimate) if np.iscomplexobj(estimate) else estimate
         return (255 * np.clip(brightness / white, 0, 1)).astype(np.uint8)
 
-    pattern = np.sqrt(np.maximum(problem.pattern(0), 0))
-    height, width = original.shape
-    fixed = [
-        Panel.of_picture("original", "The original", original / white, f"{width} × {height}"),
-        Panel.of_picture("pattern", "What is measured", pattern / pattern.max(), f"1 of {masks}"),
-    ]
-    record = {"picture": thumbnail}
-    for run in iterate(
-        problem, SOLVERS[solver](), "random", steps, common.TOLERANCE, seed, record=record
-    ):
-        yield Snapshot(run, fixed, steps, credit)
-
-
-@lru_cache(maxsize=1)
-def _decoded(file: bytes, size: int) -> Array:
-    return load_image(io.BytesIO(file), size)
+    method, record = solvers.as_solver(solver), {"picture": thumbnail}
+    for run in iterate(problem, method, "random", steps, common.TOLERANCE, seed, record=record):
+        yield Snapshot(problem, run, original, pattern, steps, credit)
 
 
 def draw(snapshot: Snapshot, t: int | None) -> Frame:
-    run, (original, pattern) = snapshot.run, snapshot.fixed
-    t, error = cursor_at(t, run.steps), run.error
+    run = snapshot.run
+    t = cursor_at(t, run.steps)
     pixels = run.histories["picture"][t] / 255
-    traces = [
-        marks.line(None, run.residual, "residual", theme.MUTED, width=2, dash="dot"),
-        marks.line(None, error, "error", keep=True),
-        marks.upright(t),
-    ]
+    residual = marks.line(None, run.residual, "residual", theme.MUTED, width=2, dash="dot")
     panels = [
-        pattern,
-        Panel.of_picture("estimate", "The estimate", pixels, f"step {t}, error {error[t]:.2g}"),
-        Panel("error", "The error", common.time_axis(snapshot.steps), common.ERROR_AXIS, traces),
-        original,
+        Panel.of_picture("estimate", "The estimate", pixels, f"step {t}, error {run.error[t]:.2g}"),
+        snapshot.original,
+        snapshot.pattern,
+        error_panel([Path.of_run(run, "error")], snapshot.steps, t, [residual]),
     ]
-    return Frame(panels, run.message + snapshot.credit, run.steps, f"t = {t}")
+    message = common.sentences(common.outcome(run), _shortage(snapshot), snapshot.credit)
+    return Frame(panels, message, run.steps, f"t = {t}", progress=common.progress(run))
+
+
+def _shortage(snapshot: Snapshot) -> str:
+    """Why more steps cannot help, if there are fewer numbers measured than sought."""
+    m, unknowns = snapshot.problem.m, snapshot.problem.degrees_of_freedom
+    if m >= unknowns or snapshot.run.status == "not unique":  # whose message says as much
+        return ""
+    return f"One mask gives {m:,} intensities for {unknowns:,} real unknowns: many pictures fit."
+
+
+def _unused(params: Params) -> tuple[str, ...]:
+    if params["picture"] != "yours":
+        return ("image",)
+    return ("size",) if isinstance(params["image"], np.ndarray) else ()
 
 
 def _couple(params: Params, changes: Params) -> Params:
@@ -111,7 +130,7 @@ VIEW = View(
     "Image",
     compute,
     draw,
-    order=8,
+    order=80,
     symbols={
         "mask": "multiplies each pixel by ±1 or ±i at random; m/n is the number of masks",
         "measured": "the modulus of the masked picture's Fourier transform; its phase is lost",
@@ -119,7 +138,7 @@ VIEW = View(
         "noise": "the norm of the Gaussian noise in the intensities, relative to theirs",
     }
     | common.symbols("error", "residual", "seed")
-    | run_panels.SOLVER_SYMBOLS,
+    | solvers.SYMBOLS,
     presets={
         "Plain gradient descent": {
             "solver": "gradient-descent",
@@ -133,4 +152,5 @@ VIEW = View(
     },
     couple=_couple,
     offline=("t", [0, 4, 8, 12, 16, 20, 25, 30, 40, 60]),
+    unused=_unused,
 )

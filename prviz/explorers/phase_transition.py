@@ -11,39 +11,43 @@ import numpy as np
 from prviz.base.arguments import Array
 from prviz.base.randomness import stream
 from prviz.core.descent import GradientDescent
-from prviz.core.driver import iterate
+from prviz.core.driver import Solver, iterate
 from prviz.core.run import Run
-from prviz.explorers import common
+from prviz.core.starts import start_in_steps
+from prviz.explorers import common, problems, solvers
 from prviz.explorers.common import Seed
-from prviz.explorers.panels import run_panels
+from prviz.explorers.panels import Path, error_panel
 from prviz.figures import marks, theme
 from prviz.figures.controls import Choice, Slider, decades
 from prviz.figures.frame import Axis, Frame, Panel, cursor_at
 from prviz.figures.marks import Trace
-from prviz.figures.view import Params, View
+from prviz.figures.view import BACKGROUND, MOST_PINS, Params, View
+from prviz.retrieval.operators.designs import Sampler
 from prviz.retrieval.problem import Problem
-from prviz.retrieval.solvers.registry import SOLVERS
 from prviz.sweeps.intervals import wilson_interval
 
 _RATIOS = (0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 8.0, 10.0)
-_ROWS = {"n": (8, 16, 32, 64, 128), "step_size": (0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35)}
-_ROW_LABELS = {"n": "n", "step_size": "η"}
+_COLUMNS = Axis.of_cells("m/n", _RATIOS)
+_ROWS = {
+    "n": Axis.of_cells("n", (8, 16, 32, 64, 128)),
+    "step_size": Axis.of_cells("η", (0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35)),
+}
+_SHARE = Axis("share of runs", -0.03, 1.03)
 _STARTS = {"random": "random", "optimal-spectral": "optimal spectral"}
-_DESIGNS = {"gaussian": "real", "complex-gaussian": "complex"}
-_DESCENT = "gradient-descent"
-_ENDINGS = [*theme.ENDINGS]
+_DESIGN = Choice("", "data", {"gaussian": "real", "complex-gaussian": "complex"}, takes_own=True)
+_DESCENT = GradientDescent.name
+_MOST_TRIALS = 100
 # Published limits in m/n as n grows: weak recovery, information, and message passing.
 _LIMITS = {"gaussian": (0.5, 1, 1.13), "complex-gaussian": (1, 2, 2.03)}
-_COLUMNS = Axis("m/n", -0.5, len(_RATIOS) - 0.5, ticks={i: f"{r:g}" for i, r in enumerate(_RATIOS)})
 
 
 @dataclass(frozen=True)
 class Trial:
-    """All that determines one run."""
+    """All that determines one run. `number` counts a cell's runs from 0."""
 
-    solver: str
+    solver: str | Solver
     init: str
-    design: str
+    design: str | Sampler
     steps: int
     seed: int
     n: int
@@ -51,14 +55,22 @@ class Trial:
     ratio: float
     number: int
 
-    def run(self) -> Iterator[Run]:
+    def begin(self) -> problems.Work[Iterator[Run]]:
+        """Draw the data and the start, and return the run's snapshots."""
         m = max(1, round(self.ratio * self.n))
         seed = int(stream(self.seed, f"trial {self.n} {m} {self.number}").integers(2**31))
-        solver = (
-            GradientDescent(self.step_size) if self.solver == _DESCENT else SOLVERS[self.solver]()
-        )
-        problem = Problem.synthetic(self.n, m, self.design, seed=seed)
-        return iterate(problem, solver, self.init, self.steps, common.TOLERANCE, seed)
+        solver = solvers.as_solver(self.solver)
+        if self.solver == _DESCENT:
+            solver = GradientDescent(self.step_size)
+        problem = yield from Problem.synthetic_in_blocks(self.n, m, self.design, seed=seed)
+        x0 = yield from start_in_steps(problem, self.init, seed)
+        return iterate(problem, solver, x0, self.steps, common.TOLERANCE, seed)
+
+    def finish(self) -> problems.Work[Run]:
+        runs = yield from self.begin()
+        for run in runs:  # noqa: B007 (the last one holds the ending)
+            yield None
+        return run
 
 
 @dataclass(frozen=True)
@@ -66,129 +78,175 @@ class Snapshot:
     chosen: Trial
     replay: Run
     rows: str
-    endings: Array  # (rows, ratios, trials): an index into _ENDINGS, or −1 until run
+    endings: Array  # (rows, ratios, trials): each run's status, or "" until it has run
 
 
 def compute(
-    solver: Annotated[str, Choice("", "solver", run_panels.SOLVER_LABELS)] = _DESCENT,
+    solver: Annotated[str | Solver, Choice("", "solver", solvers.LABELS, True)] = _DESCENT,
     rows: Annotated[str, Choice("", "rows", {"n": "size n", "step_size": "step size η"})] = "n",
     init: Annotated[str, Choice("", "start", _STARTS)] = "random",
-    design: Annotated[str, Choice("", "data", _DESIGNS)] = "gaussian",
+    design: Annotated[str | Sampler, _DESIGN] = "gaussian",
     ratio: Annotated[float, Slider("m/n", "to replay", _RATIOS)] = 4.0,
-    n: Annotated[int, Slider("n", "unknowns", _ROWS["n"])] = 32,
-    step_size: Annotated[float, Slider("η", "for descent", _ROWS["step_size"])] = 0.1,
-    trials: Annotated[int, Slider("", "runs per cell", decades(1, 100))] = 10,
+    n: Annotated[int, Slider("n", "unknowns", _ROWS["n"].values)] = 32,
+    step_size: Annotated[float, Slider("η", "for descent", _ROWS["step_size"].values)] = 0.1,
+    trial: Annotated[int, Slider("", "run to replay", range(1, _MOST_TRIALS + 1))] = 1,
+    trials: Annotated[int, Slider("", "runs per cell", decades(1, _MOST_TRIALS))] = 10,
     steps: Annotated[int, Slider("", "steps at most", decades(50, 2000))] = 600,
     seed: Seed = 0,
-) -> Iterator[Snapshot]:
+) -> Iterator[Any]:
     if rows == "step_size" and solver != _DESCENT:
         raise ValueError("Only gradient descent takes η here. Choose it, or rows of n.")
-    setting = solver, init, design, steps, seed
-    chosen = Trial(*setting, n, step_size, ratio, number=0)
-    endings = np.full((len(_ROWS[rows]), len(_RATIOS), trials), -1)
-    known = _known_endings(*setting)
-    waiting: list[tuple[tuple, Any]] = []
-    for number, (row, value), (column, cell_ratio) in itertools.product(
-        range(trials), enumerate(_ROWS[rows]), enumerate(_RATIOS)
-    ):
-        cell = (value, step_size) if rows == "n" else (n, value)
-        endings[row, column, number] = known.get(key := (*cell, cell_ratio, number), -1)
-        if key not in known:
-            waiting.append(((row, column, number), key))
-    for replay in chosen.run():
-        yield (snapshot := Snapshot(chosen, replay, rows, endings))
-    for index, key in waiting:
-        for run in Trial(*setting, *key).run():  # noqa: B007 (the last one holds the ending)
-            yield snapshot
-        snapshot = replace(snapshot, endings=snapshot.endings.copy())
-        snapshot.endings[index] = known[key] = _ending(run)
-    yield snapshot
+    chosen = Trial(solver, init, design, steps, seed, n, step_size, ratio, trial - 1)
+    grid = yield from _grid_of(chosen, rows)
+    endings = grid[..., :trials].copy()
+    replays = yield from chosen.begin()
+    for replay in replays:
+        yield Snapshot(chosen, replay, rows, endings)
+    yield BACKGROUND
+    values = _ROWS[rows].values
+    order = itertools.product(range(trials), range(len(values)), range(len(_RATIOS)))
+    for number, row, column in order:
+        if not grid[row, column, number]:
+            cell: Params = {rows: values[row], "ratio": _RATIOS[column], "number": number}
+            run = yield from replace(chosen, **cell).finish()
+            # These data have no noise, so a run that rests short of the tolerance has stalled.
+            grid[row, column, number] = "stalled" if run.status == "noise floor" else run.status
+            yield Snapshot(chosen, replay, rows, grid[..., :trials].copy())
+    yield Snapshot(chosen, replay, rows, grid[..., :trials].copy())
 
 
-@lru_cache(maxsize=2)
-def _known_endings(*setting: object) -> dict[tuple, int]:
-    """Finished trials, so that choosing a cell to replay does not start the grid again."""
-    return {}
+def _grid_of(chosen: Trial, rows: str) -> problems.Work[Array]:
+    """The endings known so far, so that choosing a run to replay does not start the grid again."""
+    corner: Params = {rows: _ROWS[rows].values[0], "ratio": _RATIOS[-1], "number": 0}
+    if chosen.solver != _DESCENT:
+        corner["step_size"] = 0.0
+    first = replace(chosen, **corner)
+    key: tuple = (first,)
+    if callable(chosen.solver) or callable(chosen.design):
+        # A user's function may read a variable that has since changed, which one run will show.
+        run = yield from first.finish()
+        names = replace(first, solver=repr(first.solver), design=repr(first.design))
+        key = (names, run.residual.tobytes())
+    return _shared_grid(rows, key)
 
 
-def _ending(run: Run) -> int:
-    return _ENDINGS.index("stalled" if run.status == "noise floor" else run.status)
+@lru_cache(maxsize=2 * (MOST_PINS + 1))
+def _shared_grid(rows: str, key: tuple) -> Array:
+    longest = max(map(len, theme.ENDINGS))
+    return np.full((len(_ROWS[rows].values), len(_RATIOS), _MOST_TRIALS), "", f"U{longest}")
 
 
 def draw(snapshot: Snapshot, t: int | None) -> Frame:
     chosen, replay, endings = snapshot.chosen, snapshot.replay, snapshot.endings
-    values, symbol = _ROWS[snapshot.rows], _ROW_LABELS[snapshot.rows]
-    row = int(np.abs(np.subtract(values, getattr(chosen, snapshot.rows))).argmin())
-    column = np.interp(chosen.ratio, _RATIOS, range(len(_RATIOS)))
-    counts, solved = (endings >= 0).sum(axis=-1), (endings == 0).sum(axis=-1)
+    y = _ROWS[snapshot.rows]
+    row = round(y.position(getattr(chosen, snapshot.rows)))
+    counts, solved = (endings != "").sum(axis=-1), (endings == "converged").sum(axis=-1)
     rate = np.divide(solved, counts, out=np.full(counts.shape, np.nan), where=counts > 0)
-    across, up = np.arange(len(_RATIOS)), np.arange(len(values))
+    across, up = np.arange(len(_RATIOS)), np.arange(len(y.values))
     limits = _limits(chosen.design)
     cells = [
         marks.heatmap(across, up, rate, theme.SUCCESS, (0, 1), "success rate", gap=1),
         marks.swatch("none solved", theme.SUCCESS[0]),
         marks.swatch("all solved", theme.SUCCESS[-1]),
         limits,
-        marks.line(
-            column + np.array([-0.5, 0.5, 0.5, -0.5, -0.5]),
-            row + np.array([-0.5, -0.5, 0.5, 0.5, -0.5]),
-            "",
-            theme.INK,
-        ),
+        _selection(snapshot),
     ]
     curve = [
         marks.band(across, *wilson_interval(solved[row], counts[row]), "95% interval"),
         limits,
         marks.line(across, rate[row], "solved", keep=True),
     ]
-    y = Axis(symbol, -0.5, len(values) - 0.5, ticks={i: f"{v:g}" for i, v in enumerate(values)})
-    share, at_row = Axis("share of runs", -0.03, 1.03), f"at {symbol} = {values[row]:g}"
+    at_row = f"at {y.title} = {y.values[row]:g}"
     now = cursor_at(t, replay.steps)
-    error = [marks.line(None, replay.error, "the cell's first run", keep=True), marks.upright(now)]
-    sizes = f"n = {replay.problem.n}, m = {replay.problem.m}: {replay.status}"
     panels = [
-        Panel("map", "Success", _COLUMNS, y, cells, hint="click a cell to replay a run"),
-        Panel("curve", "One row", _COLUMNS, share, curve, at_row),
-        Panel("endings", "How runs ended", _COLUMNS, share, _stack(endings[row]), at_row),
-        Panel("replay", "Replay", common.time_axis(chosen.steps), common.ERROR_AXIS, error, sizes),
+        Panel(
+            "map", "Success", _COLUMNS, y, cells, hint="click a cell, and again for its next run"
+        ),
+        Panel("curve", "One row", _COLUMNS, _SHARE, curve, at_row),
+        Panel("endings", "How runs ended", _COLUMNS, _SHARE, _stacks(endings[row]), at_row),
+        _replay_panel(snapshot, now),
     ]
-    tally = ", ".join(f"{np.sum(endings == i):,} {name}" for i, name in enumerate(_ENDINGS))
-    return Frame(
-        panels, f"{counts.sum():,} of {endings.size:,} runs: {tally}.", replay.steps, f"t = {now}"
-    )
+    tally = _tally(endings)
+    return Frame(panels, tally, replay.steps, f"t = {now}", progress=tally)
 
 
-def _limits(design: str) -> Trace:
-    places = np.interp(_LIMITS[design], _RATIOS, range(len(_RATIOS)))
-    name = f"limits {', '.join(map(str, _LIMITS[design]))}"
-    return marks.curves(
-        [([x, x], [-1, 9]) for x in places], name, theme.THEORY, width=2, dash="dash"
-    )
+def _is_on_grid(snapshot: Snapshot) -> bool:
+    chosen, rows = snapshot.chosen, snapshot.rows
+    return chosen.ratio in _RATIOS and getattr(chosen, rows) in _ROWS[rows].values
 
 
-def _stack(endings: Array) -> list[Trace]:
-    """Each column's runs as stacked bars, one colour for each ending."""
-    edges = np.add.outer(np.arange(len(_RATIOS)), [-0.45, -0.45, 0.45, 0.45]).ravel()
-    traces, below = [], np.zeros(len(_RATIOS))
-    for index, (name, colour) in enumerate(theme.ENDINGS.items()):
-        above = below + np.mean(endings == index, axis=-1)
-        tops = np.column_stack([below, above, above, below]).ravel()
-        traces.append(marks.band(edges, np.repeat(below, 4), tops, name, colour))
-        below = above
-    return traces
+def _selection(snapshot: Snapshot) -> Trace:
+    """A box round the replayed run's cell; a small one if a typed value lies between cells."""
+    column = _COLUMNS.position(snapshot.chosen.ratio)
+    row = _ROWS[snapshot.rows].position(getattr(snapshot.chosen, snapshot.rows))
+    half = 0.5 if _is_on_grid(snapshot) else 0.1
+    right, up = half * np.array([[-1, 1, 1, -1, -1], [-1, -1, 1, 1, -1]])
+    return marks.line(column + right, row + up, "", theme.INK)
+
+
+def _limits(design: str | Sampler) -> Trace:
+    limits = _LIMITS[design] if isinstance(design, str) else ()
+    name = f"limits {', '.join(map(str, limits))}" if limits else ""
+    rules = [([x, x], [-marks.FAR, marks.FAR]) for x in _COLUMNS.position(limits)]
+    return marks.curves(rules, name, theme.THEORY, width=2, dash="dash")
+
+
+def _stacks(endings: Array) -> list[Trace]:
+    """Each column's runs as a stack of cells, with like endings together."""
+    trials = endings.shape[1]
+    stacks = np.full_like(endings, "")
+    for stack, column in zip(stacks, endings, strict=True):
+        ordered = np.concatenate([column[column == ending] for ending in theme.ENDINGS])
+        stack[: len(ordered)] = ordered
+    heights = (np.arange(trials) + 0.5) / trials
+    return marks.categories(range(len(_RATIOS)), heights, stacks.T, theme.ENDINGS, "ending", gap=3)
+
+
+def _replay_panel(snapshot: Snapshot, t: int) -> Panel:
+    chosen, replay, trials = snapshot.chosen, snapshot.replay, snapshot.endings.shape[-1]
+    if not _is_on_grid(snapshot) or chosen.number >= trials:
+        name = "a run that is not in the grid"
+    elif chosen.number == 0:
+        name = "the cell's first run"
+    else:
+        name = f"the cell's run {chosen.number + 1} of {trials}"
+    panel = error_panel([Path.of_run(replay, name)], chosen.steps, t)
+    step_size = f", η = {chosen.step_size:g}" if snapshot.rows == "step_size" else ""
+    note = f"n = {chosen.n}, m/n = {chosen.ratio:g}{step_size}: {replay.status}"
+    return replace(panel, key="replay", title="Replay", note=note)
+
+
+def _tally(endings: Array) -> str:
+    counts = {ending: np.count_nonzero(endings == ending) for ending in theme.ENDINGS}
+    found = ", ".join(f"{count:,} {ending}" for ending, count in counts.items() if count)
+    return f"{sum(counts.values()):,} of {endings.size:,} runs" + (f": {found}." if found else ".")
 
 
 def _couple(params: Params, changes: Params) -> Params:
+    implied: Params = {}
+    if "trials" in changes:
+        implied["trial"] = min(params["trial"], changes["trials"])
     if changes.get("rows") == "step_size":
-        return {"solver": _DESCENT}
-    return {"rows": "n"} if changes.get("solver", _DESCENT) != _DESCENT else {}
+        implied["solver"] = _DESCENT
+    elif changes.get("solver", _DESCENT) != _DESCENT:
+        implied["rows"] = "n"
+    return implied
 
 
-def _cell(params: Params, x: float, y: float) -> Params:
-    def nearest(values: tuple, position: float) -> float:
-        return values[min(max(round(position), 0), len(values) - 1)]
+def _click(params: Params, x: float, y: float) -> Params:
+    """Replay a cell's first run; or its next, if the cell is the chosen one."""
+    rows = params["rows"]
+    cell = {"ratio": _nearest(_COLUMNS, x), rows: _nearest(_ROWS[rows], y)}
+    is_chosen = all(params[name] == value for name, value in cell.items())
+    return cell | {"trial": params["trial"] % params["trials"] + 1 if is_chosen else 1}
 
-    return {"ratio": nearest(_RATIOS, x), params["rows"]: nearest(_ROWS[params["rows"]], y)}
+
+def _nearest(axis: Axis, position: float) -> float:
+    return axis.values[min(max(round(position), 0), len(axis.values) - 1)]
+
+
+def _unused(params: Params) -> tuple[str, ...]:
+    return () if params["solver"] == _DESCENT else ("step_size",)
 
 
 VIEW = View(
@@ -196,7 +254,7 @@ VIEW = View(
     "Phase transition",
     compute,
     draw,
-    order=7,
+    order=70,
     symbols=common.symbols("error", "residual", "seed")
     | {
         "m/n": "samples per unknown; the columns are not evenly spaced",
@@ -205,7 +263,7 @@ VIEW = View(
         "limits": "as n grows, the least m/n for any overlap, for unique recovery, and for the "
         "best known fast method (message passing)",
     }
-    | run_panels.SOLVER_SYMBOLS,
+    | solvers.SYMBOLS,
     presets={
         "Gradient descent": {},
         "The step size": {"rows": "step_size", "ratio": 10, "step_size": 0.3},
@@ -213,6 +271,9 @@ VIEW = View(
         "Near the limits": {"solver": "recover", "ratio": 1.5},
     },
     couple=_couple,
-    pointers={"map": _cell},
+    pointers={"map": _click},
     offline=("ratio", [1.0, 2.0, 3.0, 4.0, 6.0, 10.0]),
+    unused=_unused,
+    most=lambda params: {"trial": params["trials"]},
+    selectors=lambda params: ("ratio", "trial", params["rows"], *_unused(params)),
 )

@@ -14,6 +14,7 @@ from prviz.core.geometry import norm
 from prviz.core.run import Run
 from prviz.explorers import common
 from prviz.explorers.common import Seed, StepSize
+from prviz.explorers.panels.paths import ERROR_AXIS, time_axis
 from prviz.figures import marks, theme
 from prviz.figures.controls import Choice, Slider, decades
 from prviz.figures.frame import Axis, Frame, Panel, cursor_at
@@ -187,7 +188,7 @@ def _error_panel(snapshot: Snapshot, t: int) -> Panel:
         marks.upright(t),
     ]
     note = f"max |1 − ηλ| at x♮ is {rate:.3f}"
-    return Panel("error", "The landing", _time(snapshot), common.ERROR_AXIS, traces, note)
+    return Panel("error", "The landing", _time(snapshot), ERROR_AXIS, traces, note)
 
 
 def _escape_sentence(snapshot: Snapshot) -> str:
@@ -238,7 +239,7 @@ def _ratio(snapshot: Snapshot) -> float:
 
 
 def _time(snapshot: Snapshot) -> Axis:
-    return common.time_axis(max(snapshot.run.steps, 1))
+    return time_axis(max(snapshot.run.steps, 1))
 
 
 def _signed(value: float) -> str:
@@ -250,7 +251,7 @@ VIEW = View(
     "Spectrum",
     compute,
     draw,
-    order=5,
+    order=55,
     symbols=common.symbols("x♮", "aᵢ, yᵢ", "xᵗ", "error")
     | {
         "λ": "an eigenvalue of the Hessian ∇²f(xᵗ) = Σ(3(aᵢᵀxᵗ)² − yᵢ)aᵢaᵢᵀ/m. A step multiplies a "

@@ -1,4 +1,4 @@
-"""The main explorer: one run of gradient descent, against the population."""
+"""The main explorer: one run of gradient descent, against the population and a forecast."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,14 +11,17 @@ from prviz.base.arguments import Array
 from prviz.core.descent import GradientDescent
 from prviz.core.driver import iterate
 from prviz.core.run import Run
-from prviz.core.starts import StartAt
-from prviz.explorers import common
+from prviz.core.starts import StartAt, start_in_steps
+from prviz.explorers import common, problems
 from prviz.explorers.common import Samples, Seed, Steps, StepSize, Unknowns
-from prviz.explorers.panels import region_plane, state_plane
+from prviz.explorers.panels import POPULATION, Path, error_panel, plane_panel, ratio_panel, region
+from prviz.explorers.panels.paths import stage_one_span
 from prviz.figures import marks, theme
-from prviz.figures.controls import Choice, Slider, evenly
-from prviz.figures.frame import Axis, Frame, Panel, cursor_at
-from prviz.figures.view import Params, View
+from prviz.figures.controls import Choice, Slider, Switch, evenly
+from prviz.figures.frame import Frame, Panel, cursor_at
+from prviz.figures.view import BACKGROUND, Params, View
+from prviz.retrieval.operators.designs import Sampler
+from prviz.retrieval.problem import Problem
 
 _STARTS = {
     "random": "random",
@@ -30,13 +33,19 @@ _STARTS = {
 }
 _DESIGNS = {name: common.DESIGNS[name] for name in ("gaussian", "rademacher")}
 _SIZES = evenly(0.0, 2.0, 0.01)
+_STEP_LIMITS = problems.ResultCache(size=8)
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    problem: Problem
     run: Run
     population: theory.States
+    step_size: float
+    step_limit: float | None  # None where the theory does not give it
     chosen: bool  # whether α₀ and β₀ set the start
+    prediction: theory.Prediction | None = None
+    refusal: str = ""  # why there will be no prediction
 
 
 def compute(
@@ -47,92 +56,152 @@ def compute(
     alpha0: Annotated[float, Slider("α₀", "signal at start", _SIZES)] = 0.1,
     beta0: Annotated[float, Slider("β₀", "rest at start", _SIZES)] = 1.0,
     steps: Steps = 250,
-    design: Annotated[str, Choice("", "design", _DESIGNS)] = "gaussian",
+    design: Annotated[str | Sampler, Choice("", "design", _DESIGNS, takes_own=True)] = "gaussian",
+    forecast: Annotated[bool, Switch("", "forecast for this m/n")] = True,
     seed: Seed = 0,
-) -> Iterator[Snapshot]:
-    problem = common.sampled_problem(n, m, design, seed)
-    start: Any = init
-    if init == "chosen":  # in the plane, β₀ must lie on the side that the last panel draws as up
-        start = [alpha0, beta0] @ region_plane.axes(problem) if n == 2 else StartAt(alpha0, beta0)
-    record = region_plane.probes(problem, steps)
-    population = None
-    for run in iterate(
-        problem, GradientDescent(step_size), start, steps, common.TOLERANCE, seed, record=record
-    ):
-        if population is None:
-            # Rounding leaves α₀ near 1e-17 where 0 was meant, and the population would amplify it.
-            alpha = round(run.alpha[0], 14)
-            population = theory.state_evolution(alpha, run.beta[0], step_size, steps)
-        yield Snapshot(run, population, init == "chosen")
+) -> Iterator[Any]:
+    problem = yield from problems.reusable_problem(n, m, design, seed)
+    limit = None
+    if design == "gaussian":
+        limit = yield from _STEP_LIMITS.get((n, m, seed), _step_limit(problem))
+    start = _chosen_start(problem, alpha0, beta0) if init == "chosen" else init
+    x0 = yield from start_in_steps(problem, start, seed)
+    record = {} if problem.is_complex else region.probes(problem, steps)
+    descent = GradientDescent(step_size)
+    runs = iterate(problem, descent, x0, steps, common.TOLERANCE, seed, record=record)
+    run = next(runs)
+    # Rounding leaves α₀ near 1e-17 where 0 was meant, and the population would amplify it.
+    population = theory.state_evolution(round(run.alpha[0], 14), run.beta[0], step_size, steps)
+    setting = population, step_size, limit, init == "chosen"
+    yield Snapshot(problem, run, *setting)
+    for run in runs:
+        yield Snapshot(problem, run, *setting)
+    if forecast:
+        yield from _forecast(Snapshot(problem, run, *setting), x0, steps)
+
+
+def _step_limit(problem: Problem) -> problems.Work[float | None]:
+    yield None
+    try:
+        return theory.step_limit(problem)
+    except ValueError:
+        return None
+
+
+def _chosen_start(problem: Problem, alpha0: float, beta0: float) -> Array | StartAt:
+    if problem.n == 2 and not problem.is_complex:
+        return [alpha0, beta0] @ region.axes(problem)  # on the side that the region draws as up
+    return StartAt(alpha0, beta0)
+
+
+def _forecast(snapshot: Snapshot, x0: Array, steps: int) -> Iterator[Any]:
+    yield BACKGROUND
+    try:
+        predictions = theory.iterate_prediction(snapshot.run, x0, snapshot.step_size, steps)
+    except ValueError as reason:
+        yield replace(snapshot, refusal=str(reason))
+        return
+    for prediction in predictions:
+        yield None if prediction is None else replace(snapshot, prediction=prediction)
 
 
 def draw(snapshot: Snapshot, t: int | None) -> Frame:
-    run, population = snapshot.run, snapshot.population
+    run, problem = snapshot.run, snapshot.problem
     t = cursor_at(t, run.steps)
-    alpha, beta = run.alpha, run.beta
-    time = common.time_axis(len(population.alpha) - 1)
-    t_gamma = theory.stage_times(alpha, beta).t_gamma
+    population, path = Path.of_theory(snapshot.population), Path.of_run(run)
+    predicted = _predicted_path(snapshot.prediction)
     panels = [
-        _path_panel(alpha, beta, population, t),
-        _ratio_panel(alpha, beta, population, time, t),
-        _error_panel(run, population, t_gamma, time, t),
-        region_plane.run_panel(run, t),
+        _path_panel(population, path, predicted, t),
+        _ratio_panel(population, path, predicted, t),
+        _error_panel(population, path, predicted, t),
     ]
-    implied = {} if snapshot.chosen else state_plane.chosen_start(abs(alpha[0]), beta[0])
-    return Frame(panels, run.message + common.caveat(run.problem), run.steps, f"t = {t}", implied)
+    if not problem.is_complex:
+        panels.append(region.run_panel(problem, run, t))
+    implied = {} if snapshot.chosen else _start_at(abs(path.alpha[0]), path.beta[0])
+    limit = snapshot.step_limit
+    landmarks = {} if limit is None else {"step_size": (limit, f"limit {limit:.3g}")}
+    message = _summary(snapshot, path)
+    progress = common.progress(run) if run.status == "running" else message
+    return Frame(panels, message, run.steps, f"t = {t}", implied, progress, landmarks)
 
 
-def _path_panel(alpha: Array, beta: Array, population: theory.States, t: int) -> Panel:
-    traces = [
-        marks.line(
-            np.abs(population.alpha), population.beta, "population", theme.THEORY, dash="dash"
-        ),
-        *state_plane.path(alpha, beta, "this run"),
-        marks.dots(abs(alpha[0]), beta[0], "start", symbol="circle-open", size=13),
-        marks.dots(abs(alpha[t]), beta[t], size=16),
-    ]
-    note = f"|α| = {abs(alpha[t]):.3f}, β = {beta[t]:.3f}"
-    panel = state_plane.plane_panel("path", "The path", traces, note)
-    return replace(panel, hint="click to start")
+def _predicted_path(prediction: theory.Prediction | None) -> Path:
+    """A thin line, to lie on top of the run. Without a prediction it is empty, and has no name."""
+    if prediction is None:
+        return Path(np.empty(0), np.empty(0), "", theme.FORECAST, width=1.5)
+    name = "fitted curve" if "fitted" in prediction.label else prediction.label
+    return Path(prediction.alpha, prediction.beta, name, theme.FORECAST, width=1.5)
 
 
-def _ratio_panel(alpha: Array, beta: Array, population: theory.States, time: Axis, t: int) -> Panel:
-    ratio = theory.signal_ratio(alpha, beta)
-    limit = theory.signal_ratio(population.alpha, population.beta)
-    growth = (
-        theory.ratio_growth(alpha, beta),
-        theory.ratio_growth(population.alpha, population.beta),
-    )
-    ours, theirs = (f" ×{factor:.3f}" if factor else "" for factor in growth)
-    traces = [
-        marks.line(None, limit, f"population{theirs}", theme.THEORY, dash="dash"),
-        marks.line(None, ratio, f"this run{ours}", keep=True),
-        marks.upright(t),
-    ]
-    y = common.RATIO_AXIS
-    return Panel("ratio", "The signal ratio", time, y, traces, "× per step in Stage 1")
+def _path_panel(population: Path, path: Path, predicted: Path, t: int) -> Panel:
+    start = marks.dots(abs(path.alpha[0]), path.beta[0], symbol="circle-open", size=13)
+    panel = plane_panel([population, path, predicted], POPULATION, t, [start])
+    note = f"|α| = {abs(path.alpha[t]):.3f}, β = {path.beta[t]:.3f}"
+    return replace(panel, note=note, hint="click to start")
 
 
-def _error_panel(
-    run: Run, population: theory.States, t_gamma: int | None, time: Axis, t: int
-) -> Panel:
-    error = run.error
-    traces = [
-        marks.span(0, run.steps if t_gamma is None else t_gamma, theme.STAGES[0], "Stage 1"),
-        marks.span(t_gamma, run.steps, theme.STAGES[1], "Stage 2"),
-        marks.line(None, np.abs(run.alpha), "|α|", theme.SIGNAL, dash="dot"),
-        marks.line(None, population.error, "population", theme.THEORY, width=2, dash="dash"),
-        marks.line(None, error, "error", keep=True),
-        marks.upright(t),
-    ]
+def _ratio_panel(population: Path, path: Path, predicted: Path, t: int) -> Panel:
+    paths = [_with_growth(one) for one in (population, path, predicted)]
+    panel = ratio_panel(paths, len(population.alpha) - 1, t)
+    return replace(panel, note="× per step in Stage 1")
+
+
+def _with_growth(path: Path) -> Path:
+    growth = theory.ratio_growth(path.alpha, path.beta) if path.name else None
+    return replace(path, name=f"{path.name} ×{growth:.2f}") if growth else path
+
+
+def _error_panel(population: Path, path: Path, predicted: Path, t: int) -> Panel:
+    t_gamma = theory.stage_times(path.alpha, path.beta).t_gamma
+    paths = [replace(population, width=2), replace(path, name="error"), predicted]
+    panel = error_panel(paths, len(population.alpha) - 1, t)
+    signal = marks.line(None, np.abs(path.alpha), "|α|", theme.SIGNAL, dash="dot")
     ends = "Stage 1 has not ended" if t_gamma is None else f"T<sub>γ</sub> = {t_gamma}"
-    y = replace(common.ERROR_AXIS, title="error and |α|")
-    return Panel("error", "The two stages", time, y, traces, f"{ends}, error {error[t]:.2g}")
+    return replace(
+        panel,
+        title="The two stages",
+        y=replace(panel.y, title="error and |α|"),
+        traces=[stage_one_span(path, t_gamma), signal, *panel.traces],
+        note=f"{ends}, error {path.error[t]:.2g}",
+    )
+
+
+def _summary(snapshot: Snapshot, path: Path) -> str:
+    run, limit, prediction = snapshot.run, snapshot.step_limit, snapshot.prediction
+    is_past_limit = limit is not None and snapshot.step_size >= limit
+    parts = [common.outcome(run)]
+    if limit is not None and (is_past_limit or run.status in ("oscillating", "diverged")):
+        parts.append(f"At x♮ these samples allow η up to about {limit:.3g}.")
+    parts.append(common.caveat(snapshot.problem))
+    if prediction is not None:
+        parts.append(_prediction_sentence(prediction, path))
+    elif snapshot.refusal:
+        parts.append("There is no forecast beyond that." if is_past_limit else snapshot.refusal)
+    return common.sentences(*parts)
+
+
+def _prediction_sentence(prediction: theory.Prediction, path: Path) -> str:
+    seen = len(path.alpha)
+    gaps = [
+        np.abs(prediction.alpha[:seen]) - np.abs(path.alpha),
+        prediction.beta[:seen] - path.beta,
+    ]
+    return (
+        f"The thin line is {prediction.description}; "
+        f"its largest gap in |α| or β is {np.nanmax(np.abs(gaps)):.2g}."
+    )
+
+
+def _start_at(x: float, y: float) -> Params:
+    alpha0, beta0 = np.clip([x, y], _SIZES[0], _SIZES[-1]).round(3).tolist()
+    return {"alpha0": alpha0, "beta0": beta0}
 
 
 def _couple(params: Params, changes: Params) -> Params:
-    moved_start = "alpha0" in changes or "beta0" in changes
-    return common.keep_sampling_ratio(params, changes) | ({"init": "chosen"} if moved_start else {})
+    implied = common.keep_sampling_ratio(params, changes)
+    if "alpha0" in changes or "beta0" in changes:
+        implied["init"] = "chosen"
+    return implied
 
 
 VIEW = View(
@@ -140,8 +209,14 @@ VIEW = View(
     "Trajectory",
     compute,
     draw,
-    order=1,
-    symbols=common.SYMBOLS | region_plane.SYMBOLS,
+    order=10,
+    symbols=common.SYMBOLS
+    | {
+        "forecast": "the theory at this m/n, given only Ax♮ and Ax⁰. For large m it is a curve "
+        "whose α₀ is fitted to the run. It is checked numerically, not proved",
+        "limit": "the mark on η: the largest step at which x♮ is stable, predicted from y",
+    }
+    | region.SYMBOLS,
     presets={
         "The paper's setting": {"n": 1000, "m": 10_000, "seed": common.TYPICAL_SEED},
         "A start on the saddle": {"init": "saddle"},
@@ -152,6 +227,8 @@ VIEW = View(
         "Plenty of samples": {"m": 50_000, "steps": 100, "t": 10},
     },
     couple=_couple,
-    pointers={"path": lambda params, x, y: state_plane.chosen_start(x, y)},
+    pointers={"path": lambda params, x, y: _start_at(x, y)},
     offline=("step_size", [0.02, 0.05, 0.08, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35]),
+    unused=lambda params: () if params["init"] == "chosen" else ("alpha0", "beta0"),
+    most=lambda params: {} if params["design"] == "gaussian" else problems.largest_stored(params),
 )

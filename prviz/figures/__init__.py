@@ -11,7 +11,7 @@ from prviz.figures.view import View
 
 _MODULE_OF = {
     "paper": "prviz.explorers.paper_figures",
-    "run": "prviz.explorers.panels.run_panels",
+    "run": "prviz.explorers.run_figure",
     "views": "prviz.explorers",
 }
 __all__ = ["View", *_MODULE_OF]

@@ -16,13 +16,23 @@ from prviz.figures.marks import Trace
 
 @dataclass(frozen=True)
 class Axis:
-    """An axis with a fixed range, in data units. `ticks` maps positions to their labels."""
+    """An axis with a fixed range, in data units. `ticks` maps positions to their labels.
+
+    With `values`, as set by `of_cells`, the positions 0, 1, 2, … stand for those numbers.
+    """
 
     title: str
     low: float
     high: float
     log: bool = False
     ticks: Mapping[float, str] | None = None
+    values: Sequence[float] = ()
+
+    @classmethod
+    def of_cells(cls, title: str, values: Sequence[float]) -> Self:
+        """An axis with one cell for each value, however uneven they are. The CSV gives values."""
+        ticks: dict[float, str] = {index: f"{value:g}" for index, value in enumerate(values)}
+        return cls(title, -0.5, len(values) - 0.5, ticks=ticks, values=values)
 
     @classmethod
     def around(cls, title: str, values: Array, log: bool = False) -> Self:
@@ -34,6 +44,16 @@ class Axis:
         ends = np.array([low - room, high + room])
         low, high = 10**ends if log else ends
         return cls(title, low, high, log)
+
+    def position(self, value: Any) -> Any:
+        """Where a value, or an array of them, lies on an axis of cells."""
+        return np.interp(value, self.values, range(len(self.values)))
+
+    def value_at(self, position: Any) -> Any:
+        """The number that a position, or an array of them, stands for."""
+        if not self.values:
+            return position
+        return np.interp(position, range(len(self.values)), self.values)
 
 
 @dataclass(frozen=True)
@@ -89,7 +109,7 @@ class Frame:
         return replace(self, panels=panels)
 
     def to_csv(self) -> str:
-        """Every named trace, one point a row."""
+        """Every named trace, one point a row. A heatmap's cell has a value, or a category."""
         header = ("panel", "series", "point", "x", "y", "value")
         return csv_text([header, *(row for panel in self.panels for row in _rows(panel))])
 
@@ -100,23 +120,29 @@ def cursor_at(t: int | None, last: int) -> int:
 
 
 def _overlay(panel: Panel, pinned: Panel | None, label: str, colour: str, dash: str) -> Panel:
-    kept = [trace for trace in pinned.traces if trace.get("meta") == marks.KEEP] if pinned else []
-    if not pinned or not kept:
+    if not pinned or pinned.x.title != panel.x.title:  # such as steps against passes
         return panel
-    restyled = []
-    for trace in kept:
-        trace = trace | {"name": f"{trace['name']} ({label})", "meta": "pin", "legendgroup": label}
-        if "line" in trace:
-            trace["line"] = {"color": colour, "dash": dash, "width": 2}
-        if "marker" in trace:
-            trace["marker"] = trace["marker"] | {"color": colour}
-        restyled.append(trace)
-    first = next(
-        (i for i, trace in enumerate(panel.traces) if trace.get("meta") == marks.KEEP),
-        len(panel.traces),
-    )
-    traces = [*panel.traces[:first], *restyled, *panel.traces[first:]]  # under the live run
+    kept = [_as_pin(trace, label, colour, dash) for trace in pinned.traces if _is_kept(trace)]
+    if not kept:
+        return panel
+    live = [index for index, trace in enumerate(panel.traces) if _is_kept(trace)]
+    first = min(live, default=len(panel.traces))
+    traces = [*panel.traces[:first], *kept, *panel.traces[first:]]  # under the live run
     return replace(panel, traces=traces, x=_union(panel.x, pinned.x), y=_union(panel.y, pinned.y))
+
+
+def _is_kept(trace: Trace) -> bool:
+    return trace.get("meta") == marks.KEEP
+
+
+def _as_pin(trace: Trace, label: str, colour: str, dash: str) -> Trace:
+    name = marks.series_name(trace).replace(marks.THIS_RUN, "pinned run")
+    pin: Trace = trace | {"name": f"{name} ({label})", "meta": "pin", "legendgroup": label}
+    if "line" in pin:
+        pin["line"] = {"color": colour, "dash": dash, "width": 2}
+    if "marker" in pin:
+        pin["marker"] = pin["marker"] | {"color": colour}
+    return pin
 
 
 def _union(axis: Axis, other: Axis) -> Axis:
@@ -127,14 +153,21 @@ def _union(axis: Axis, other: Axis) -> Axis:
 
 def _rows(panel: Panel) -> Iterator[tuple]:
     for trace in panel.traces:
-        if not trace.get("name") or np.isnan(trace["x"]).all():
+        name = marks.series_name(trace)
+        if not name or np.isnan(trace["x"]).all():
             continue
-        series = html.unescape(re.sub("</?su[bp]>", "", trace["name"]))
+        series = html.unescape(re.sub("</?su[bp]>", "", name))
+        x, y = panel.x.value_at(trace["x"]), panel.y.value_at(trace["y"])
+        values = [""] * len(x)
         if "z" in trace:
-            columns = [*np.meshgrid(trace["x"], trace["y"]), trace["z"]]
-        else:
-            columns = [trace["x"], trace["y"]]
-        points = np.column_stack([column.ravel() for column in columns])
-        for index, point in enumerate(points.tolist()):
-            cells = [value if abs(value) < marks.FAR else "" for value in point]
-            yield (panel.key, series, index, *cells, *[""] * (3 - len(cells)))
+            x, y = np.meshgrid(x, y)
+            values = _cells(trace["z"])
+            if keys := trace.get("meta"):
+                values = ["" if code == "" else keys[int(code)] for code in values]
+        for index, point in enumerate(zip(_cells(x), _cells(y), values, strict=True)):
+            yield (panel.key, series, index, *point)
+
+
+def _cells(numbers: Array) -> list:
+    """The numbers, with a blank for a break in a curve or for the far end of a rule."""
+    return [number if abs(number) < marks.FAR else "" for number in numbers.ravel().tolist()]

@@ -7,8 +7,9 @@ change between frames, so draw an empty trace instead of leaving one out.
 
 import base64
 import html
-import io
-from collections.abc import Iterable, Sequence
+import struct
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from prviz.figures import theme
 Trace = dict[str, Any]
 FAR = 1e300  # beyond any axis; drawing clips it to just outside the panel
 KEEP = "keep"
+THIS_RUN = "this run"  # in a trace's name; a pin says "pinned run" instead
 
 
 def line(
@@ -81,7 +83,8 @@ def band(
     x: ArrayLike, low: ArrayLike, high: ArrayLike, name: str = "", colour: str = theme.RUN_BAND
 ) -> Trace:
     """The area between two curves, where both are known."""
-    x, low, high = np.array([x, low, high], dtype=float)[:, ~np.isnan(np.add(low, high))]
+    known = ~np.isnan(np.add(low, high))
+    x, low, high = np.array([x, low, high], dtype=float)[:, known]
     return area(np.r_[x, x[::-1]], np.r_[low, high[::-1]], name, colour)
 
 
@@ -110,9 +113,11 @@ def curves(
     **style: Any,
 ) -> Trace:
     """Several (x, y) curves as one trace with breaks, which draws faster than one trace each."""
-    pieces = list(pieces)
-    x, y = (np.concatenate([[], *(np.append(p[i], np.nan) for p in pieces)]) for i in (0, 1))
-    return line(x, y, name, colour, **style)
+    xs, ys = [np.empty(0)], [np.empty(0)]
+    for x, y in pieces:
+        xs.append(np.append(x, np.nan))
+        ys.append(np.append(y, np.nan))
+    return line(np.concatenate(xs), np.concatenate(ys), name, colour, **style)
 
 
 def arrowheads(
@@ -171,23 +176,58 @@ def heatmap(
 ) -> Trace:
     """Cells z[row, column] at (x[column], y[row]), coloured evenly between `limits`."""
     scale = [[i / (len(colours) - 1), colour] for i, colour in enumerate(colours)]
-    arrays = {key: np.asarray(v, dtype=float) for key, v in zip("xyz", (x, y, z), strict=True)}
-    style = {"colorscale": scale, "zmin": limits[0], "zmax": limits[1], "showscale": False}
-    return {"type": "heatmap", "name": name, "hoverinfo": "skip", **arrays, **style} | {
+    return {
+        "type": "heatmap",
+        "name": name,
+        "x": np.asarray(x, dtype=float),
+        "y": np.asarray(y, dtype=float),
+        "z": np.asarray(z, dtype=float),
+        "colorscale": scale,
+        "zmin": limits[0],
+        "zmax": limits[1],
+        "showscale": False,
+        "hoverinfo": "skip",
         "xgap": gap,
         "ygap": gap,
     }
 
 
+def categories(
+    x: ArrayLike,
+    y: ArrayLike,
+    z: ArrayLike,
+    colours: Mapping[str, str],
+    name: str = "",
+    gap: int = 0,
+) -> list[Trace]:
+    """A heatmap whose cells z[row, column] are keys of `colours`, and its legend.
+
+    Any other cell is left blank. The CSV gives each cell's key.
+    """
+    cells = np.asarray(z)
+    codes = np.full(cells.shape, np.nan)
+    for code, category in enumerate(colours):
+        codes[cells == category] = code
+    drawn = heatmap(x, y, codes, list(colours.values()), (0, len(colours) - 1), name)
+    drawn |= {"meta": list(colours), "xgap": gap}
+    return [drawn, *(swatch(category, colour) for category, colour in colours.items())]
+
+
 def picture(pixels: Array) -> Trace:
     """Grey (h, w) or RGB (h, w, 3) values from 0 to 1, as a PNG. Use it in `Panel.of_picture`."""
-    from PIL import Image
-
-    file = io.BytesIO()
     levels = np.rint(255 * np.clip(np.nan_to_num(pixels), 0, 1)).astype(np.uint8)
-    Image.fromarray(levels).save(file, "png", compress_level=1)
-    source = "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
+    source = "data:image/png;base64," + base64.b64encode(_png(levels)).decode()
     return {"type": "image", "source": source, "hoverinfo": "skip"}
+
+
+def unlisted(trace: Trace) -> Trace:
+    """A named trace, left out of the legend but still in the CSV."""
+    return trace | {"name": "", "legendgroup": trace["name"]}
+
+
+def series_name(trace: Trace) -> str:
+    """The name that a trace was given, even if it is `unlisted`. Decoration has none."""
+    return trace.get("name") or trace.get("legendgroup", "")
 
 
 def plain(value: object) -> str:
@@ -205,3 +245,17 @@ def _scatter(x: ArrayLike, y: ArrayLike, name: str = "", keep: bool = False, **s
         "hoverinfo": "x+y" if name and "fill" not in style else "skip",
         **style,
     }
+
+
+def _png(levels: Array) -> bytes:
+    """A PNG file of 8-bit grey or RGB levels. Pillow would do, but a browser kernel lacks it."""
+    height, width = levels.shape[:2]
+    colour_type = 0 if levels.ndim == 2 else 2
+    header = struct.pack(">IIBBBBB", width, height, 8, colour_type, 0, 0, 0)
+    rows = np.insert(levels.reshape(height, -1), 0, 0, axis=1)  # each begins with "no filter"
+    chunks = {b"IHDR": header, b"IDAT": zlib.compress(rows.tobytes(), level=1), b"IEND": b""}
+    file = b"\x89PNG\r\n\x1a\n"
+    for kind, content in chunks.items():
+        checksum = zlib.crc32(kind + content)
+        file += struct.pack(">I", len(content)) + kind + content + struct.pack(">I", checksum)
+    return file

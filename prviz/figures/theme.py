@@ -35,6 +35,7 @@ PAPER = Colour("#FFFFFF", "#111111")
 REGION = Colour("rgba(86,180,233,0.38)", "rgba(86,180,233,0.30)")  # near-independence
 RUN_BAND = Colour("rgba(0,114,178,0.18)", "rgba(86,180,233,0.22)")  # the spread over runs
 RUN_THIN = Colour("rgba(0,114,178,0.35)", "rgba(86,180,233,0.35)")  # one run among many
+FORECAST_BAND = Colour("rgba(31,35,40,0.11)", "rgba(238,241,244,0.15)")
 STAGES = (
     Colour("rgba(240,200,40,0.20)", "rgba(240,200,40,0.13)"),
     "rgba(128,128,128,0.10)",
@@ -44,7 +45,7 @@ STAGES = (
 LOSS = "rgba(110,119,129,0.13)"  # one level of a loss; the levels add up, so valleys stand out
 SIGNED = ("#B35806", "#F1A340", "#E8E8E8", "#998EC3", "#542788")  # from negative to positive
 SUCCESS = ("rgba(128,128,128,0.14)", RUN)  # from no run solved to all
-# How a run ends.
+# How a run ends. Only the keys carry meaning; their order is that of the legend.
 SOLVED = Colour("rgba(0,114,178,0.55)", "rgba(40,140,210,0.8)")
 SOLVED_OPPOSITE = Colour("rgba(86,180,233,0.35)", "rgba(150,210,245,0.8)")  # at −x♮
 ENDINGS = {
@@ -62,6 +63,7 @@ _VIOLET = Colour("#7B61C9", "#AE98F5")
 _WINE = Colour("#882255", "#E8799F")
 # For members of a family, which a legend names: sizes, solvers, terms.
 SERIES = (RUN, "#E69F00", SIGNAL, REST, _SKY, _BROWN, _VIOLET, MUTED, INK)
+SPARE = (INK, _WINE, "#2BB5B5", "#FF5FD2")  # unlike the colour of any built-in solver
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 # Pinned runs differ in dash as well as colour.
 PINS = ((_VIOLET, "solid"), (_BROWN, "dash"), (MUTED, "dashdot"), (_WINE, "dot"))

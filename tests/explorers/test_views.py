@@ -91,7 +91,7 @@ def test_the_population_stays_on_the_saddle_while_the_sample_leaves():
 
 
 def test_caveats_name_what_the_theory_does_not_cover():
-    assert "for Gaussian samples" in frame_of("trajectory", design="rademacher").message
+    assert "for real Gaussian samples" in frame_of("trajectory", design="rademacher").message
     assert "draws its own" in frame_of("trajectory", n=1200, steps=10).message
 
 
