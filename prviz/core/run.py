@@ -21,8 +21,7 @@ Status = Literal[
 ]
 
 
-def _no_samples() -> Array:
-    return np.empty(0, int)
+_NO_SAMPLES = np.empty(0, int)
 
 
 @dataclass(frozen=True)
@@ -32,10 +31,10 @@ class Verdict:
     status: Status
     message: str
     uncertainty: float | None = None
-    outliers: Array = field(default_factory=_no_samples)
+    outliers: Array = field(default_factory=lambda: _NO_SAMPLES)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Run:
     """What a solver did. Every history has length ``steps + 1`` and begins at the start.
 
@@ -65,7 +64,7 @@ class Run:
     message: str
     histories: dict[str, list]  # shared with later snapshots, which only append
     uncertainty: float | None = None
-    outliers: Array = field(default_factory=_no_samples)
+    outliers: Array = field(default_factory=lambda: _NO_SAMPLES)
 
     def history(self, name: str) -> Array:
         """The value at each step of a built-in quantity, or of one in `solve`'s `record`."""

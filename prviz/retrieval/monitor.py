@@ -40,6 +40,7 @@ class RetrievalMonitor(Monitor):
         self.findings: Any = None  # what `recover` has learnt of the problem
         self._passes_before_step = 0.0
         self._key, self._product = b"", problem.y
+        self.misfit = problem.y  # |Ax|² − y, for the remembered product
         self._unpaid = 0.0  # the cost of the remembered product, until the solver asks for it
         self._is_estimate = False  # whether the solver supplied that product
         self._y_norm = norm(problem.y)
@@ -66,6 +67,7 @@ class RetrievalMonitor(Monitor):
     def _keep(self, key: bytes, z: Array) -> None:
         self._key, self._product = key, z.view()
         self._product.flags.writeable = False
+        self.misfit = squared_modulus(z) - self.objective.y
 
     def measure(self, x: Array) -> tuple[float, float]:
         # Products with A itself cannot be seen, so such a step counts as one pass at least.
@@ -75,8 +77,8 @@ class RetrievalMonitor(Monitor):
         if not self._is_plain:
             return super().measure(x)
         problem = self.objective
-        misfit = squared_modulus(self.product(x)) - problem.y
-        squares = float(np.vdot(misfit, misfit))
+        self.product(x)
+        squares = float(np.vdot(self.misfit, self.misfit))
         residual = math.sqrt(squares) / self._y_norm
         if residual <= self.tol and self._is_estimate:  # never take a solver's word for a fit
             self._key, self.has_charged = b"", True
@@ -123,6 +125,9 @@ def _metered_class(problem_class: Any) -> type:
         def adjoint(self, r: Array) -> Array:
             self.run_monitor.passes += 0.5 * (r.size // self.m)
             return self.run_monitor.objective.adjoint(r)
+
+        def _product_and_misfit(self, x: Array) -> tuple[Array, Array]:
+            return self.run_monitor.paid_product(x), self.run_monitor.misfit
 
         def remember(self, x: Array, z: Array) -> None:
             self.run_monitor.remember(x, z)

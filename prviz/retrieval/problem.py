@@ -273,7 +273,7 @@ class Problem(Objective):
 
     def misfit(self, x: Array) -> Array:
         """|Ax|² − y."""
-        return squared_modulus(self.forward(x)) - self.y
+        return self._product_and_misfit(x)[1].copy()
 
     def residual(self, x: Array) -> float:
         """‖|Ax|² − y‖/‖y‖, the quantity that `tol` bounds."""
@@ -286,9 +286,8 @@ class Problem(Objective):
 
     def gradient(self, x: ArrayLike) -> Array:
         """∇f(x), equation [54]."""
-        x = self._point(x)
-        z = self.forward(x)
-        return self.adjoint((squared_modulus(z) - self.y) * z) / self.m
+        z, misfit = self._product_and_misfit(self._point(x))
+        return self.adjoint(misfit * z) / self.m
 
     @property
     def gain(self) -> float:
@@ -327,7 +326,11 @@ class Problem(Objective):
 
     def admit(self, solver: NamedSolver) -> None:
         name = type(solver).__name__
-        if solver.needs != "gradient" and self.overrides("loss", "gradient", "misfit"):
+        if self.overrides("misfit") and not self.overrides("gradient"):
+            raise ValueError(
+                f"{type(self).__name__} overrides misfit, so it needs its own gradient."
+            )
+        if solver.needs != "gradient" and self.overrides("loss", "gradient"):
             raise ValueError(
                 f"{name} has a loss of its own, so it would ignore the loss or gradient that "
                 f"{type(self).__name__} overrides. Choose GradientDescent, Momentum or "
@@ -350,6 +353,11 @@ class Problem(Objective):
             isinstance(self._given, CodedDiffraction) and x.shape == self._given.masks.shape[1:]
         )
         return super().as_unknown(name, x.ravel() if is_picture else x)
+
+    def _product_and_misfit(self, x: Array) -> tuple[Array, Array]:
+        """Ax and |Ax|² − y. During a run, both are known already for the latest iterate."""
+        z = self.forward(x)
+        return z, squared_modulus(z) - self.y
 
     def _point(self, x: ArrayLike) -> Array:
         # Solvers pass through untouched; a column would broadcast against y.

@@ -143,12 +143,12 @@ class Stored(Operator):
         self._transpose = matrix.T
 
     def forward(self, x: Array) -> Array:
-        return self.matrix @ x
+        return self.matrix.dot(x)
 
     def adjoint(self, r: Array) -> Array:
         if self.dtype.kind == "c":  # conjugating r spares a copy of A
             return (self._transpose @ r.conj()).conj()
-        return self._transpose @ r
+        return self._transpose.dot(r)
 
     def column_energies(self, weights: Array) -> Array:
         return type(self)(self._transpose).row_energies(weights)
