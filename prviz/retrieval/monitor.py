@@ -13,9 +13,14 @@ from prviz.core.geometry import norm, squared_modulus
 from prviz.core.monitor import Monitor
 from prviz.core.run import Verdict
 from prviz.core.solver import NamedSolver
-from prviz.core.stopping import Ending
+from prviz.core.stopping import PATIENCE, Ending
 from prviz.retrieval import diagnosis
 from prviz.retrieval.problem import Problem
+from prviz.retrieval.recover.recovery import Recovery
+from prviz.retrieval.recover.residuals import balanced_residual
+from prviz.retrieval.recover.search import Search
+
+_SMALL_SAMPLES = 10  # times `tol`: how well they must fit too, once all samples have one size
 
 
 class RetrievalMonitor(Monitor):
@@ -37,7 +42,7 @@ class RetrievalMonitor(Monitor):
         self.metered.run_monitor = self
         self.reads_matrix = False  # whether the solver has taken A itself
         self.has_charged = False  # whether it has reported work of its own in this step
-        self.findings: Any = None  # what `recover` has learnt of the problem
+        self.search: Search | None = None
         self._passes_before_step = 0.0
         self._key, self._product = b"", problem.y
         self.misfit = problem.y  # |Ax|² − y, for the remembered product
@@ -88,18 +93,26 @@ class RetrievalMonitor(Monitor):
     def is_solved(self, x: Array) -> bool:
         if self.residuals[-1] > self.tol:
             return False
-        return diagnosis.fits_small_rows(self.objective, x, self.tol)
+        misfit = self.misfit if self._is_plain else self.objective.misfit(x)
+        return balanced_residual(self.objective, misfit) <= _SMALL_SAMPLES * self.tol
 
     def verdict(self, ending: Ending, x: Array) -> Verdict:
-        if ending == "within tolerance":
-            return Verdict(*diagnosis.fitted(self.objective, x, self.residuals))
-        if ending == "at rest":
-            return Verdict(*diagnosis.at_rest(self.objective, x, self.residuals))
+        problem, steps = self.objective, len(self.residuals) - 1
+        if ending in ("within tolerance", "at rest"):
+            is_within_tol, is_recovery = ending != "at rest", isinstance(self.solver, Recovery)
+            return diagnosis.Diagnosis(
+                problem, x, steps, self.requested_tol, is_within_tol, is_recovery, self.search
+            ).verdict()
         plain = super().verdict(ending, x)
-        if ending == "diverged" or (ending == "out of steps" and self.is_falling()):
+        if ending == "diverged":
             return plain
-        doubts = diagnosis._doubts(self.objective, self.residuals[-1])
-        return Verdict(plain.status, plain.message + doubts)
+        note = ""
+        if not problem.has_enough_samples:
+            note = f"That says nothing of x: {diagnosis.too_few_samples(problem)}."
+        elif steps >= 2 * PATIENCE and not problem.is_drawn:
+            is_improving = ending == "out of steps" and self.is_falling()
+            note = "" if is_improving else diagnosis.advice_on_data(problem, x)
+        return Verdict(plain.status, f"{plain.message} {note}".strip())
 
 
 @cache
@@ -131,6 +144,9 @@ def _metered_class(problem_class: Any) -> type:
 
         def remember(self, x: Array, z: Array) -> None:
             self.run_monitor.remember(x, z)
+
+        def report(self, search: Search) -> None:
+            self.run_monitor.search = search
 
         def charge(self, passes: float) -> None:
             self.run_monitor.passes += passes

@@ -271,6 +271,9 @@ class Problem(Objective):
     def remember(self, x: Array, z: Array) -> None:
         """Tell a run that Ax = z, for a solver that updates z without a product."""
 
+    def report(self, search: Any) -> None:
+        """Hand a run the finished search of `Recovery`, so that its verdict needs no other."""
+
     def misfit(self, x: Array) -> Array:
         """|Ax|² − y."""
         return self._product_and_misfit(x)[1].copy()
@@ -302,8 +305,7 @@ class Problem(Objective):
     @cached_property
     def signal_norm(self) -> float:
         """The data's estimate of ‖x♮‖, which is √(mean y) for entries of unit variance."""
-        if not 0 < self.gain < math.inf:
-            raise ValueError("A must be finite and not all zero.")
+        self.require_usable_units()
         return math.sqrt(self.y.mean() / self.gain)
 
     @cached_property
@@ -319,6 +321,37 @@ class Problem(Objective):
     def degrees_of_freedom(self) -> int:
         """The real unknowns, less the global phase that no measurement can see."""
         return 2 * self.n - 1 if self.is_complex else self.n
+
+    @property
+    def has_enough_samples(self) -> bool:
+        """Whether there are more samples than unknowns. Without, many signals fit any data."""
+        independent = self.m - self.operator.dependent_samples
+        return independent >= self.degrees_of_freedom + (self.n > 1)
+
+    @cached_property
+    def repeats(self) -> Array:
+        """For each row of A, how many are parallel to it, itself included."""
+        if self.is_drawn:
+            return np.ones(self.m)
+        # Parallel rows give two random vectors the same ratio.
+        probes = stream(0, "repeats").standard_normal((2, self.n)) / np.sqrt(self.scales.balance[1])
+        first, second = (np.abs(self.operator.forward(probe)) for probe in probes)
+        _, group, sizes = np.unique(np.arctan2(first, second).round(9), False, True, True)
+        return sizes[group]
+
+    def with_data(self, A: Operator, y: Array) -> Problem:
+        """A plain problem on an operator with the entries of this one, so with the same scales."""
+        other = Problem(A, y)
+        other.scales = self.scales
+        return other
+
+    def require_usable_units(self) -> None:
+        """Refuse an A that is zero, or whose powers would leave float64's range."""
+        if not 1e-100 < self.gain < 1e100:
+            raise ValueError(
+                "A must be finite and not all zero, with entries between 1e-50 and 1e50 in size. "
+                "Change its units."
+            )
 
     def overrides(self, *methods: str) -> bool:
         """Whether a subclass has replaced any of these methods."""

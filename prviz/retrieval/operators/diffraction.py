@@ -37,6 +37,10 @@ class CodedDiffraction(Operator):
         )
         return cls(np.array([1, 1j, -1, -1j])[rng.integers(4, size=(count, *shape))])
 
+    @property
+    def dependent_samples(self) -> int:
+        return len(self.masks) - 1  # every mask passes the same total light
+
     def forward(self, x: Array) -> Array:
         if x.ndim > 1:
             return by_column(self.forward, x)

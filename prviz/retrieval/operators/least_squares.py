@@ -18,14 +18,19 @@ class LeastSquares:
     """Solves with B, which is A with its rows and columns scaled to entries of unit variance.
 
     A matrix is factored once. An operator, or a very wide matrix, is solved by conjugate gradients.
+    Rows that occur `repeats` times count once between them.
     """
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, repeats: Array | float = 1.0) -> None:
         self._problem = problem
         self._rows, self._columns = problem.scales.balance
+        self._rows = self._rows * repeats
+        self._distinct = float(np.mean(1 / repeats)) * problem.m
         self._vectors: Array | None = None
         rank = min(problem.m, problem.n)
-        self._values = np.full(rank, problem.m * problem.n / rank)  # unless factored, assume flat
+        self._values = np.full(
+            rank, self._distinct * problem.n / rank
+        )  # unless factored, assume flat
         if can_factor(problem):
             values, vectors = np.linalg.eigh(self._gram())
             kept = values > 1e-14 * values[-1]
@@ -55,7 +60,7 @@ class LeastSquares:
 
     def leverage(self, ridge: float) -> float:
         """The mean derivative of a fitted value with respect to its own target."""
-        return float(np.sum(self._values / (self._values + ridge))) / self._problem.m
+        return float(np.sum(self._values / (self._values + ridge))) / self._distinct
 
     def _gram(self) -> Array:
         A, n = self._problem.operator.matrix, self._problem.n

@@ -43,6 +43,11 @@ class Operator(ABC):
     accuracy = 0.0
     widest_factored = 0
 
+    @property
+    def dependent_samples(self) -> int:
+        """How many intensities are known to follow from the others, whatever x is."""
+        return 0
+
     @abstractmethod
     def forward(self, x: Array) -> Array:
         """Ax, for a vector or for the columns of a matrix."""
@@ -68,6 +73,14 @@ class Operator(ABC):
             lambda r: self.adjoint(r.conj()).conj(),
             lambda x: self.forward(x.conj()).conj(),
         )
+
+    def on_complex_vectors(self) -> Operator:
+        """This real map, applied to real and imaginary parts in turn."""
+
+        def extended(product: Product) -> Product:
+            return lambda v: product(v.real.copy()) + 1j * product(v.imag.copy())
+
+        return Products(self.shape, complex, extended(self.forward), extended(self.adjoint))
 
     def check(self) -> None:  # noqa: B027
         """Raise ValueError, naming the cause, if what the user gave cannot serve as A."""

@@ -9,6 +9,7 @@ from prviz.base.arguments import Array
 from prviz.core.geometry import squared_modulus
 from prviz.retrieval.operators.least_squares import LeastSquares
 from prviz.retrieval.problem import Problem
+from prviz.retrieval.recover.residuals import typical_intensities
 
 _DAMPING = 0.8
 _STEPS = 200
@@ -22,13 +23,13 @@ def message_passing(problem: Problem, least_squares: LeastSquares, x: Array) -> 
     Two estimators of z = Ax take turns. One knows that |z| = b, the other that z is A times a
     Gaussian vector. Each passes on a mean and a variance, less what the other told it.
     """
-    rows = problem.scales.balance[0]
-    unit = np.sqrt(rows * np.mean(problem.amplitudes**2 / rows))
+    unit = np.sqrt(typical_intensities(problem, problem.y))
+    once = 1 / problem.repeats / np.sum(1 / problem.repeats)  # a repeated row tells nothing new
     b = problem.amplitudes / unit
     mean, variance = 0.3 * problem.forward(x) / unit, 1.0
     for _ in range(_STEPS):
         z = b * np.sign(mean) * _confidence(b * np.abs(mean) / variance, problem.is_complex)
-        share = float(np.clip(np.mean(b * b - squared_modulus(z)) / variance, 1e-6, 0.98))
+        share = float(np.clip(once @ (b * b - squared_modulus(z)) / variance, 1e-6, 0.98))
         target, target_variance = _extrinsic_message(z, mean, variance, share)
         ridge = problem.n * target_variance
         x = least_squares.solve(unit * target, x, ridge)

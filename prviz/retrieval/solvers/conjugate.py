@@ -78,15 +78,18 @@ def _exact_step(z: Array, dz: Array, weights: Array, weighted_misfit: Array) -> 
     unit = norm(z) / (norm(dz) or math.inf)
     if not unit:
         return 0.0
+    dz = unit * dz  # as long as z, whatever the units of A
     linear, square = (z.conj() * dz).real, squared_modulus(dz)
     weighted_square = weights * square
     quartic = [
-        (weighted_square @ square) * unit**2 * unit**2,
-        4 * (weighted_square @ linear) * unit**2 * unit,
-        (4 * (weights * linear) @ linear + 2 * weighted_misfit @ square) * unit**2,
-        4 * (weighted_misfit @ linear) * unit,
+        weighted_square @ square,
+        4 * (weighted_square @ linear),
+        4 * (weights * linear) @ linear + 2 * weighted_misfit @ square,
+        4 * (weighted_misfit @ linear),
     ]
     a, b, c, d = map(float, quartic)
+    if not a > 0:  # the step changes no sample that has a weight
+        return 0.0
     companion = [[-0.75 * b / a, -0.5 * c / a, -0.25 * d / a], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]
     roots = np.linalg.eigvals(companion).real.tolist()
     # The loss is even, so a far root can be the mirror image of a near one: prefer the near one.

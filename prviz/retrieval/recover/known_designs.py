@@ -1,0 +1,32 @@
+"""What is known in advance of the designs that `Problem` draws, and spares a search on them."""
+
+from prviz.base.arguments import Array
+from prviz.core.geometry import norm
+from prviz.retrieval.problem import Problem
+from prviz.retrieval.recover.fitting import OFF_THE_FLOOR, explained_by_stated_noise
+
+_PLENTY = 4  # samples for each unknown
+_FEWEST_DISCRETE = 30  # unknowns; with fewer, rows of ±1 or ±i can repeat or have symmetries
+# Spurious minima lie above this residual, once it is corrected for the share of the samples that
+# the unknowns can absorb.
+_LOWEST_TRAP = 0.15
+
+
+def has_plenty(problem: Problem) -> bool:
+    return problem.m >= _PLENTY * problem.degrees_of_freedom
+
+
+def is_generic(problem: Problem) -> bool:
+    """Whether A was drawn here from a law under which an exact fit is the signal."""
+    is_discrete = problem.design in ("rademacher", "coded-diffraction")
+    is_large_enough = problem.n >= _FEWEST_DISCRETE or not is_discrete
+    return problem.is_drawn and problem.has_enough_samples and is_large_enough
+
+
+def is_below_every_trap(problem: Problem, misfit: Array) -> bool:
+    """Whether, on a generic design, only the signal's own basin has a misfit this small."""
+    if has_plenty(problem) and explained_by_stated_noise(problem, misfit):
+        return True
+    spare = 1 - problem.degrees_of_freedom / problem.m
+    highest = min(_LOWEST_TRAP * spare**2, OFF_THE_FLOOR * (problem.noise or 0))
+    return norm(misfit) <= highest * norm(problem.y)

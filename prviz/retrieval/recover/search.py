@@ -1,0 +1,176 @@
+"""Look for the best fit, and for the evidence that it is the signal."""
+
+import math
+from collections.abc import Generator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from prviz.base.arguments import Array
+from prviz.base.pauses import finish
+from prviz.core.geometry import distance, norm
+from prviz.retrieval.recover import restarts
+from prviz.retrieval.recover.fitting import ROUGH, Fit, Fitter, best_of
+from prviz.retrieval.recover.known_designs import has_plenty, is_below_every_trap, is_generic
+from prviz.retrieval.recover.message_passing import message_passing
+from prviz.retrieval.recover.residuals import balanced_residual
+from prviz.retrieval.recover.sensitivity import Sensitivity
+
+MOST_RESTARTS = 12  # by message passing; a user's own data get as many again by other means
+_MOST_AFTER_EXACT = 8
+_ENOUGH_AGREEING, _FEWEST_AGREEING = 5, 3  # starts that end a search, and that pass at its end
+_SAME = 0.1  # the relative distance within which two starts have found one fit
+_IDENTICAL = 0.01  # and within which refining the second would only repeat the first
+_TRAP = 3  # a descent that ends with this many times the least loss so far is not refined
+_TIE = 15  # the difference in χ² within which the data cannot choose between two fits
+_TWIN = 0.1  # and within which they are images of each other under a symmetry
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """Where one start's descent ended, its loss there, and the fit that it was refined to."""
+
+    x: Array
+    loss: float
+    fit: Fit
+    is_independent: bool
+
+
+class Search:
+    """Fits from several starts, until there is evidence about the best of them.
+
+    The evidence is one of three: A was drawn here from a law whose traps are known; a certificate
+    rules out every distant signal; or independent starts agree.
+    """
+
+    def __init__(self, fitter: Fitter, rng: np.random.Generator, most_restarts: int) -> None:
+        self.fitter, self.problem, self._rng = fitter, fitter.problem, rng
+        self._most_restarts = most_restarts * (1 if self.problem.is_drawn else 2)
+        self._attempts: list[Attempt] = []
+        self._is_proved = False  # by the law of A, or by a certificate
+        self._examined: Fit | None = None
+
+    def run(self, x: Array) -> Generator[Array, None, None]:
+        """Search on from x, where a first descent ended. The last iterate is the best fit."""
+        yield from self._add(x, is_independent=True)
+        while not self._is_over():
+            # The explorers show every iterate. On a user's data, x stays the best so far.
+            if self.problem.is_drawn:
+                yield from self._restart()
+            else:
+                finish(self._restart())
+                yield self.best.x
+        if self.is_confirmed and not (self._is_proved or is_generic(self.problem)):
+            self._try_mirror_image()
+        yield self.best.x
+
+    @property
+    def best(self) -> Fit:
+        """The first exact fit, or else the likeliest."""
+        fits = [attempt.fit for attempt in self._attempts]
+        return next((fit for fit in fits if fit.is_exact), None) or best_of(fits)
+
+    @property
+    def starts(self) -> int:
+        return sum(attempt.is_independent for attempt in self._attempts)
+
+    @property
+    def agreeing(self) -> int:
+        """The independent starts that ended at the best fit, or at a twin of it."""
+        best = self.best
+        fits = (attempt.fit for attempt in self._attempts if attempt.is_independent)
+        return sum(
+            self._separation(fit.x, best.x) < _SAME or self.ties(fit.noise.misfit, _TWIN)
+            for fit in fits
+        )
+
+    @property
+    def is_confirmed(self) -> bool:
+        """Whether there is reason to think that no fit is better than the best one found."""
+        return self._is_proved or self.best.is_exact or self.agreeing >= _FEWEST_AGREEING
+
+    @property
+    def rival_distance(self) -> float:
+        """The relative distance from the best fit to the farthest that the data like as much."""
+        rivals = [each.fit.x for each in self._attempts if self.ties(each.fit.noise.misfit)]
+        return max(relative_distance(x, self.best.x) for x in rivals)
+
+    def ties(self, misfit: Array, margin: float = _TIE) -> bool:
+        """Whether a misfit is as small as the best fit's, to within chance."""
+        if self.best.is_exact:
+            return balanced_residual(self.problem, misfit) <= self.fitter.precision
+        return self.best.noise.excess(misfit) <= margin
+
+    @cached_property
+    def error_bar(self) -> float:
+        """The best fit's relative error, if it is in the signal's own basin."""
+        if not self.best.x.any():
+            return math.inf
+        is_easy = self._is_proved and (has_plenty(self.problem) or self.best.is_exact)
+        return self._sensitivity.error_bar(is_well_conditioned=is_easy)
+
+    def _is_over(self) -> bool:
+        problem, best = self.problem, self.best
+        if not problem.has_enough_samples:
+            return True
+        if best is not self._examined and best.x.any():
+            self._examined = best
+            vars(self).pop("_sensitivity", None)
+            is_known = is_generic(problem) and (
+                best.is_exact or is_below_every_trap(problem, best.noise.misfit)
+            )
+            self._is_proved = is_known or self._sensitivity.has_certificate()
+        if self._is_proved or self.starts > self._most_restarts:
+            return True
+        if not best.is_exact:
+            return self.agreeing >= _ENOUGH_AGREEING
+        first_exact = [attempt.fit for attempt in self._attempts].index(best)
+        has_tried_enough = self.starts > first_exact + _MOST_AFTER_EXACT
+        return self.rival_distance > _SAME or self.agreeing >= _FEWEST_AGREEING or has_tried_enough
+
+    def _restart(self) -> Generator[Array, None, None]:
+        problem, fitter = self.problem, self.fitter
+        least_squares = fitter.least_squares
+        x = start = restarts.balanced_start(problem, self._rng)
+        if problem.is_drawn or self.starts % 2:
+            for x in message_passing(problem, least_squares, start):
+                yield x
+        elif not problem.is_complex:
+            x = restarts.relaxed_start(problem, start, self._rng)
+        x = yield from fitter.descend(x, fitter.weights, ROUGH)
+        yield from self._add(x, is_independent=True)
+
+    def _try_mirror_image(self) -> None:
+        """Independent starts may all miss a twin by chance, so aim one at it."""
+        fitter, best = self.fitter, self.best
+        if self.problem.has_enough_samples and best.x.any():
+            x = restarts.mirror_image(self.problem, fitter.least_squares, best.x, self._rng)
+            x = finish(fitter.descend(x, best.noise.weights, ROUGH))
+            finish(self._add(x, is_independent=False))
+
+    def _add(self, x: Array, is_independent: bool) -> Generator[Array, None, None]:
+        problem, fitter = self.problem, self.fitter
+        fit = fitter.fit_at(x)
+        loss = float(fitter.weights @ fit.noise.misfit**2) if is_independent else math.inf
+        same = [old for old in self._attempts if self._separation(x, old.x) < _IDENTICAL]
+        is_trap = is_independent and any(loss > _TRAP * old.loss for old in self._attempts)
+        is_trap = is_trap or (problem.noise == 0 and not has_plenty(problem))
+        if same and not fit.is_exact:
+            fit = same[0].fit
+        elif not is_trap:
+            fit = yield from fitter.refine(fit)
+        self._attempts.append(Attempt(x, loss, fit, is_independent))
+
+    @cached_property
+    def _sensitivity(self) -> Sensitivity:
+        return Sensitivity(self.problem, self.best, self.fitter.precondition)
+
+    def _separation(self, x: Array, other: Array) -> float:
+        """Their relative distance, once the columns of A have one size."""
+        root = np.sqrt(self.problem.scales.balance[1])
+        return relative_distance(x * root, other * root)
+
+
+def relative_distance(x: Array, other: Array) -> float:
+    return distance(x, other) / norm(other) if other.any() else math.inf
