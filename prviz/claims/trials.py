@@ -22,10 +22,12 @@ from prviz.theory.independence import near_independence_region
 from prviz.theory.perturbed import fresh_samples, perturbations
 from prviz.theory.plane import Plane
 from prviz.theory.pointwise import curvature, incoherence
-from prviz.theory.population import States
+from prviz.theory.population import States, state_evolution
+from prviz.theory.prediction import iterate_prediction
+from prviz.theory.spectrum import lowest_curvature, spectral_overlap, step_limit, typical_step_limit
 from prviz.theory.stages import in_stage_two, ratio_growth, stage_times
 
-STEPS = 200
+STEPS, PREDICTED_STEPS = 200, 250
 Measurements = dict[str, float]
 _DESCENT = GradientDescent(0.1)
 
@@ -110,6 +112,47 @@ def success(seed: int, ratio: int, step_size: float, init: str = "random") -> Me
     return {"solved": run.error[-1] <= 1e-5, "diverged": run.status == "diverged"}
 
 
+def prediction(seed: int, n: int, ratio: int) -> Measurements:
+    """How far a run strays from the curve that `trajectory` draws, and from the population's."""
+    problem = _problem(seed, n, ratio)
+    x0 = start(problem, seed=seed)
+    run = solve(problem, _DESCENT, x0, PREDICTED_STEPS, tol=0)
+    *_, predicted = iterate_prediction(run, x0, 0.1, PREDICTED_STEPS)
+    assert predicted is not None
+    population = state_evolution(run.alpha[0], run.beta[0], 0.1, PREDICTED_STEPS)
+    return {"gap": path_gap(run, predicted), "population_gap": path_gap(run, population)}
+
+
+def stability(seed: int, n: int, ratio: int) -> Measurements:
+    """Whether `step_limit` foretells the fate of a run with η within 25% of the typical limit."""
+    problem = Problem.synthetic(n, ratio * n, seed=seed)
+    step_size = typical_step_limit(n, problem.m) * stream(seed, "step").uniform(0.75, 1.25)
+    run = solve(problem, GradientDescent(step_size), "random", 500, tol=1e-5, seed=seed)
+    return {"foretold": (run.error[-1] < 1e-3) == (step_size < step_limit(problem))}
+
+
+def spectra(seed: int, n: int, ratio: int) -> Measurements:
+    """The Hessian's extreme eigenvalues at x♮ and a spectral start's overlap, over theory's."""
+    problem = Problem.synthetic(n, ratio * n, seed=seed)
+    x_true = problem.truth("This trial")
+    lowest, highest, _ = curvature(problem, x_true)
+    alpha, beta = alpha_beta(start(problem, "optimal-spectral", seed), x_true)
+    return {
+        "lowest": lowest / lowest_curvature(ratio),
+        "highest": highest * step_limit(problem) / 2,
+        "overlap": alpha**2 / (alpha**2 + beta**2) / spectral_overlap(ratio),
+    }
+
+
+def path_gap(first: Run | States, second: Run | States) -> float:
+    """The largest gap in |α| or β over the steps of both paths; infinite if either is NaN."""
+    steps = min(len(first.alpha), len(second.alpha))
+    in_alpha = np.abs(first.alpha[:steps]) - np.abs(second.alpha[:steps])
+    in_beta = first.beta[:steps] - second.beta[:steps]
+    gap = float(np.abs([in_alpha, in_beta]).max())
+    return math.inf if math.isnan(gap) else gap
+
+
 def _problem(seed: int, n: int, ratio: int, design: str | None = None) -> Problem:
     return Problem.synthetic(n, ratio * n, design or fastest_gaussian(n, ratio * n), seed=seed)
 
@@ -121,12 +164,3 @@ def _through_stage_one(
         if in_stage_two(run.alpha[-1], run.beta[-1]):
             return run, run.steps
     return run, math.inf
-
-
-def path_gap(first: Run | States, second: Run | States) -> float:
-    """The largest gap in |α| or β over the steps of both paths; infinite if either is NaN."""
-    steps = min(len(first.alpha), len(second.alpha))
-    in_alpha = np.abs(first.alpha[:steps]) - np.abs(second.alpha[:steps])
-    in_beta = first.beta[:steps] - second.beta[:steps]
-    gap = float(np.abs([in_alpha, in_beta]).max())
-    return math.inf if math.isnan(gap) else gap

@@ -20,8 +20,8 @@ from prviz.base.arguments import Array
 from prviz.core.geometry import norm
 from prviz.theory.particles import MOST_DIRECTIONS, Particles
 
-_AXES = MOST_DIRECTIONS + 2  # x♮, the rest of x⁰, and one axis f for each q
-_TERMS = 2 * MOST_DIRECTIONS + 1
+_AXES = MOST_DIRECTIONS + 3  # up to three known directions, and one axis f for each q
+_TERMS = 2 * MOST_DIRECTIONS + 3
 _ACCURACY = 0.03  # a new part below this share of the smallest size of interest is left for later
 _ROUNDING = 1e-12
 _BLOW_UP = 1e3
@@ -76,8 +76,11 @@ class _Design:
         self._gram = np.zeros((_TERMS, _TERMS))  # of the columns
         self._is_q = np.zeros(_TERMS, dtype=bool)
         self._terms = self._e_count = self._q_count = 0
-        self._add(self._roots * particles.signal, _axis(0))
-        self._add(self._roots * particles.start, _axis(1))
+        for index, components in enumerate(particles.known):
+            self._add(self._roots * components, _axis(index))
+        if particles.first_terms is not None and particles.first_terms.any():
+            # The first q needs no new axis, since Aᵀq lies along the known ones.
+            self._add(_unit(self._roots * particles.first_terms), np.zeros(_AXES), is_q=True)
 
     @property
     def is_full(self) -> bool:
@@ -100,8 +103,8 @@ class _Design:
         along_q = means * is_q
         if g @ g - along_q @ along_q > tolerance**2:
             q = _unit(_outside(g - along_q @ columns, columns, is_q))
-            self._is_q[self._terms] = True
-            self._add(q, _axis(2 + self._q_count) / np.sqrt(self._ratio))
+            f = _axis(len(self._particles.known) + self._q_count)
+            self._add(q, f / np.sqrt(self._ratio), is_q=True)
             self._q_count += 1
             means = np.append(means, q @ g)
         return means @ self._rows[: self._terms]
@@ -114,10 +117,10 @@ class _Design:
         gram = self._gram[: self._terms, : self._terms] + _RIDGE * np.eye(self._terms)
         return _unit(e - np.linalg.solve(gram, columns @ e) @ columns)
 
-    def _add(self, column: Array, row: Array) -> None:
+    def _add(self, column: Array, row: Array, is_q: bool = False) -> None:
         last = self._terms
         self._terms += 1
-        self._columns[last], self._rows[last] = column, row
+        self._columns[last], self._rows[last], self._is_q[last] = column, row, is_q
         products = self._columns[: self._terms] @ column
         self._gram[last, : self._terms] = self._gram[: self._terms, last] = products
 

@@ -30,19 +30,26 @@ class Particles:
     ----------
     shares : (N,) array
         The share of the m samples that each particle stands for. They sum to 1.
-    signal, start : (N,) arrays
-        The components along x♮, and along the part of x⁰ that is orthogonal to x♮.
+    known : (2, N) or (3, N) array
+        The components along x♮, along the rest of x⁰, and perhaps along the rest of ∇f(x⁰).
     further : callable
-        ``further(k)`` gives standard normal components along the k-th direction after these two.
+        ``further(k)`` gives standard normal components along the k-th direction after those.
     mirrored : bool
         Whether each particle has a twin with the opposite component along x♮.
+    first_terms : (N,) array, optional
+        The g with ∇f(x⁰) = Aᵀg/m, if the third direction is known.
     """
 
     shares: Array
-    signal: Array
-    start: Array
+    known: Array
     further: Callable[[int], Array]
     mirrored: bool = False
+    first_terms: Array | None = None
+
+    @property
+    def signal(self) -> Array:
+        """z = aᵀx♮ for each particle."""
+        return self.known[0]
 
 
 @lru_cache(maxsize=4)
@@ -68,20 +75,21 @@ def gaussian_particles(count: int) -> Particles:
     def further(k: int) -> Array:
         return np.tile(normals[_sobol_ranks(2 + k, pairs)], 2)
 
-    return Particles(shares, signal, start, further, mirrored=True)
+    return Particles(shares, np.array([signal, start]), further, mirrored=True)
 
 
-def sample_particles(signal: Array, start: Array) -> Particles:
+def sample_particles(known: Array, first_terms: Array) -> Particles:
     """One problem's own samples, copied so that their unknown components average out."""
-    copies = max(1, round(_FORECAST_PARTICLES / 2 / len(signal)))
-    pairs = copies * len(signal)
+    copies = max(1, round(_FORECAST_PARTICLES / 2 / len(first_terms)))
+    pairs = copies * len(first_terms)
 
     def further(k: int) -> Array:
         normals = stream(k, "forecast").standard_normal(pairs)
         return np.concatenate([normals, -normals])
 
     shares = np.full(2 * pairs, 1 / (2 * pairs))
-    return Particles(shares, np.tile(signal, 2 * copies), np.tile(start, 2 * copies), further)
+    known, first_terms = np.tile(known, 2 * copies), np.tile(first_terms, 2 * copies)
+    return Particles(shares, known, further, first_terms=first_terms)
 
 
 def _cut_normal(levels: Array, spread: float) -> Array:

@@ -15,11 +15,9 @@ from prviz.core.geometry import alpha_beta, norm
 from prviz.core.run import Run
 from prviz.retrieval.problem import Problem
 from prviz.theory.dynamics import descend
-from prviz.theory.independence import orthogonal_direction
 from prviz.theory.particles import gaussian_particles, sample_particles
 from prviz.theory.population import States, padded
 from prviz.theory.scope import checked_ratio, checked_step, require_gaussian
-from prviz.theory.signal import signal_of
 from prviz.theory.spectrum import stable_step, step_limit
 from prviz.theory.stages import as_path
 
@@ -88,12 +86,12 @@ def mean_field(
 def forecast(
     problem: Problem, x0: ArrayLike, step_size: float = 0.1, steps: int = 200
 ) -> Prediction:
-    """Predict the run of gradient descent from x⁰, given only Ax♮ and Ax⁰. Nothing is fitted.
+    """Predict the run of gradient descent from x⁰, given only its first step. Nothing is fitted.
 
-    It is `mean_field` with the problem's own samples in place of typical ones, so it sees 2m
-    numbers and never the rest of A. The start may depend on the data. From a random start at
-    n = 100 and m = 10n, its largest gap in α or β is about 0.05 in the median, but above 0.25 in
-    one run of ten. The cost grows with m.
+    It is `mean_field` with the problem's own samples in place of typical ones. It sees the 3m
+    numbers Ax♮, Ax⁰ and Ax¹, and never the rest of A. The start may depend on the data. From a
+    random start at n = 100 and m = 10n, its largest gap in α or β is about 0.04 in the median, but
+    above 0.3 in one run of ten. The cost grows with m.
 
     A ValueError refuses complex, noisy or non-Gaussian data, m/n < 6, n < 10, and a step size
     beyond `step_limit(problem)`.
@@ -171,12 +169,13 @@ def _checked_problem(problem: Problem, step_size: float) -> tuple[float, float]:
 def _forecast_of(problem: Problem, x0: ArrayLike, step_size: float, steps: int) -> Work[Prediction]:
     ratio, step_size = _checked_problem(problem, step_size)
     x0, steps = problem.as_unknown("x0", x0), whole_number("steps", steps, least=0)
-    signal = signal_of(problem, "The prediction")
-    particles = sample_particles(
-        signal.entries, problem.A @ orthogonal_direction(signal.direction, x0)
-    )
-    alpha0, beta0 = alpha_beta(x0, problem.truth("The prediction"))
-    unit_step = step_size * signal.length**2
+    x_true = problem.truth("The prediction")
+    first_terms = problem.misfit(x0) * problem.forward(x0)
+    axes, lengths = np.linalg.qr(np.column_stack([x_true, x0, problem.adjoint(first_terms)]))
+    axes *= np.copysign(1, lengths.diagonal())  # so that they point along those three vectors
+    particles = sample_particles(problem.forward(axes).T, first_terms)
+    alpha0, beta0 = alpha_beta(x0, x_true)
+    unit_step = step_size * norm(x_true) ** 2
     points = descend(particles, alpha0, beta0, ratio, unit_step, _FORECAST_SIGNAL)
     return _collect(points, steps, "forecast")
 

@@ -122,13 +122,25 @@ def test_predictions_lie_on_real_runs(n, m, init, label, most):
     assert np.median([path_gap(*pair) for pair in pairs]) < most
 
 
-def test_the_forecast_knows_the_first_steps_alpha_and_is_repeatable():
+def test_the_forecast_knows_the_first_step_and_is_repeatable():
     problem = pv.Problem.synthetic(100, 1000, seed=1)
     x0 = pv.start(problem, seed=1)
-    run = pv.solve(problem, pv.GradientDescent(0.1), x0, 1)
+    run = pv.solve(problem, pv.GradientDescent(0.1), x0, 3)
     first, second = (theory.forecast(problem, x0, steps=20) for _ in range(2))
-    assert first.alpha[:2] == pytest.approx(run.alpha, abs=1e-12)
+    assert first.alpha[:3] == pytest.approx(run.alpha[:3], abs=1e-12)
+    assert first.beta[:2] == pytest.approx(run.beta[:2], abs=1e-12)
+    assert abs(first.alpha[3] - run.alpha[3]) > 1e-6  # from here on it predicts
     assert np.array_equal(first.beta, second.beta)
+
+
+def test_the_forecast_starts_from_special_points():
+    problem = pv.Problem.synthetic(100, 2000, seed=2)
+    assert theory.forecast(problem, np.zeros(100), steps=20).beta.max() == 0
+    assert theory.forecast(problem, -problem.x_true, steps=20).error.max() < 1e-12
+    for init in ("saddle", pv.StartAt(0.3, 0)):
+        x0 = pv.start(problem, init, seed=2)
+        run = pv.solve(problem, pv.GradientDescent(0.1), x0, 10, tol=0)
+        assert path_gap(run, theory.forecast(problem, x0, steps=10)) < 0.03
 
 
 def test_a_fit_recovers_a_typical_path_with_its_sign():
