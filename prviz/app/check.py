@@ -4,11 +4,16 @@ import math
 import textwrap
 
 from prviz.claims.claim import Claim
+from prviz.claims.finite_ratio import claims as finite_ratio_claims
 from prviz.claims.pls import claims as pls_claims
-from prviz.claims.retrieval import claims as theory_claims
+from prviz.claims.retrieval import claims as paper_claims
 from prviz.sweeps import one_blas_thread
 
-_TOPICS = {"Phase retrieval": theory_claims, "Online PLS": pls_claims}
+_TOPICS = {
+    "Phase retrieval": paper_claims,
+    "Finite m/n, checked but not proved": finite_ratio_claims,
+    "Online PLS": pls_claims,
+}
 _WIDTH = 62
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from prviz.base.randomness import Seed, stream
 from prviz.claims.claim import Claim
 
 _TAILS = (1e-5, 1 - 1e-5)  # the chance of a false alarm on either side of a range
@@ -62,8 +63,10 @@ class Study:
     reference_runs: int
     expectations: tuple[Median | Share, ...]
 
-    def claims(self, rng: np.random.Generator) -> list[Claim]:
-        results = [self.trial(seed) for seed in rng.integers(2**62, size=self.runs).tolist()]
+    def claims(self, seed: Seed) -> list[Claim]:
+        """Run the trials on seeds drawn from this one, and compare with each expectation."""
+        seeds = stream(seed, f"claims: {self.setting}").integers(2**62, size=self.runs)
+        results = [self.trial(trial_seed) for trial_seed in seeds.tolist()]
         return [
             expected.claim([result[expected.name] for result in results], self)
             for expected in self.expectations

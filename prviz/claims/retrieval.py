@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from prviz.base.randomness import Seed, stream
+from prviz.base.randomness import Seed
 from prviz.claims.claim import Claim
 from prviz.claims.studies import STUDIES
 from prviz.core.starts import start
@@ -20,7 +20,7 @@ def claims(seed: Seed = None) -> Iterator[Claim]:
     """Yield each claim as it is measured. Unless it says otherwise, η = 0.1 and γ = 0.5."""
     yield from exact_claims(seed)
     for study in STUDIES:
-        yield from study.claims(stream(seed, f"claims: {study.setting}"))
+        yield from study.claims(seed)
 
 
 def exact_claims(seed: Seed = None) -> Iterator[Claim]:

@@ -9,10 +9,20 @@ from math import inf
 from prviz.claims import trials
 from prviz.claims.expectations import Median, Share, Study
 
+# The reference quantiles of Stage 1's length, by (n, m/n). The theory must predict them too.
+T_GAMMA = {
+    (100, 10): (19, 24, 32, 56, 175),
+    (1000, 10): (30, 39, 51, 82, inf),
+    (4000, 10): (42, 49, 74, 153, inf),
+    (100, 20): (16, 20, 25, 36, 60),
+    (1000, 20): (26, 29, 35, 48, 89),
+    (4000, 20): (30, 33, 41, 55, 70),
+}
+
 # fmt: off
 STUDIES = (
     Study("n = 100, m = 10n", partial(trials.full_run, n=100), 201, 1000, (
-        Median("t_gamma", "T_γ", (19, 24, 32, 56, 175)),
+        Median("t_gamma", "T_γ", T_GAMMA[100, 10]),
         Share("stalled", "still in Stage 1 at step 200", 16),
         Median("error", "error at step 200", (2.3e-07, 6.8e-07, 2e-06, 1.1e-05, 0.024),
                "Five digits hold for the median run, not for every run."),
@@ -25,8 +35,8 @@ STUDIES = (
               "It nears 1 only like 1/√log n, and is not necessary."),
     )),
     Study("n = 1000, m = 10n", partial(trials.full_run, n=1000), 43, 200, (
-        Median("t_gamma", "T_γ", (30, 39, 51, 82, inf),
-               "Faster growth than log n: the law needs larger m."),
+        Median("t_gamma", "T_γ", T_GAMMA[1000, 10],
+               "Faster growth than log n: m = 10n is too few. At m = 20n the law holds."),
         Share("stalled", "still in Stage 1 at step 200", 12),
         Median("error", "error at step 200", (1.6e-06, 2.5e-06, 6e-06, 3.9e-05, 1.1),
                "Five digits hold for the median run, not for every run."),
@@ -34,20 +44,20 @@ STUDIES = (
                (0.9322, 0.9363, 0.9383, 0.9399, 0.9979)),
     )),
     Study("n = 4000, m = 10n", partial(trials.first_stage, n=4000, ratio=10), 11, 100, (
-        Median("t_gamma", "T_γ", (42, 49, 74, 153, inf),
-               "Faster growth than log n: the law needs larger m."),
+        Median("t_gamma", "T_γ", T_GAMMA[4000, 10],
+               "Faster growth than log n: m = 10n is too few. At m = 20n the law holds."),
         Share("stalled", "still in Stage 1 at step 200", 9,
               "More runs stall as n grows at m = 10n."),
     )),
     Study("n = 100, m = 20n", partial(trials.first_stage, n=100, ratio=20), 201, 1000, (
-        Median("t_gamma", "T_γ", (16, 20, 25, 36, 60)),
+        Median("t_gamma", "T_γ", T_GAMMA[100, 20]),
         Median("incoherence", "peak incoherence over √log m", (1.29, 1.4, 1.52, 1.69, 1.92)),
     )),
     Study("n = 1000, m = 20n", partial(trials.first_stage, n=1000, ratio=20), 41, 300, (
-        Median("t_gamma", "T_γ", (26, 29, 35, 48, 89)),
+        Median("t_gamma", "T_γ", T_GAMMA[1000, 20]),
     )),
     Study("n = 4000, m = 20n", partial(trials.first_stage, n=4000, ratio=20), 11, 100, (
-        Median("t_gamma", "T_γ", (30, 33, 41, 55, 70)),
+        Median("t_gamma", "T_γ", T_GAMMA[4000, 20]),
         Median("incoherence", "peak incoherence over √log m", (1.48, 1.56, 1.65, 1.8, 2.06)),
     )),
     Study("n = 1000, m = 10n fresh samples per step",
@@ -110,6 +120,32 @@ STUDIES = (
     Study("n = 100, m = 3n, spectral start",
           partial(trials.success, ratio=3, step_size=0.1, init="spectral"), 61, 300, (
         Share("diverged", "that blow up", 206),
+    )),
+)
+
+FINITE_RATIO_STUDIES = (
+    Study("n = 100, m = 10n", partial(trials.prediction, n=100, ratio=10), 41, 300, (
+        Median("gap", "largest gap in α or β from the forecast",
+               (0.0085, 0.016, 0.035, 0.18, 0.87),
+               "It is far off for about one run in ten, which lingers in Stage 1."),
+        Median("population_gap", "largest gap from the population", (0.14, 0.19, 0.33, 0.65, 0.93)),
+    )),
+    Study("n = 1000, m = 10n", partial(trials.prediction, n=1000, ratio=10), 11, 100, (
+        Median("gap", "largest gap from the fitted mean field", (0.013, 0.018, 0.03, 0.048, 0.45),
+               "α₀ is fitted to each run."),
+        Median("population_gap", "largest gap from the population", (0.28, 0.43, 0.61, 0.8, 0.96)),
+    )),
+    Study("n = 100, m = 10n, η near the limit",
+          partial(trials.stability, n=100, ratio=10), 101, 1000, (
+        Share("foretold", "whose fate the step limit foretells", 950),
+    )),
+    Study("n = 200, m = 10n", partial(trials.spectra, n=200, ratio=10), 21, 300, (
+        Median("lowest", "lowest eigenvalue at x♮ over its limit",
+               (0.933, 0.977, 1.022, 1.069, 1.119), "It nears the limit from above as n grows."),
+        Median("highest", "highest eigenvalue at x♮ over its prediction from y",
+               (0.962, 0.977, 0.994, 1.018, 1.043)),
+        Median("overlap", "squared overlap of the optimal spectral start over its limit",
+               (0.972, 0.988, 1.003, 1.018, 1.034)),
     )),
 )
 # fmt: on

@@ -1,12 +1,17 @@
 import dataclasses
+import math
 
 import numpy as np
 import pytest
 from scipy import stats
 
-from prviz.claims import retrieval as claims
+from prviz.claims import finite_ratio, retrieval
 from prviz.claims.expectations import Median, Share, Study
-from prviz.claims.studies import STUDIES
+from prviz.claims.studies import FINITE_RATIO_STUDIES, STUDIES
+
+every_study = pytest.mark.parametrize(
+    "study", STUDIES + FINITE_RATIO_STUDIES, ids=lambda study: study.setting
+)
 
 
 def toy_study(shift):
@@ -20,19 +25,32 @@ def toy_study(shift):
 
 @pytest.mark.parametrize(("shift", "holds"), [(0, True), (1.5, False), (-1.5, False)])
 def test_ranges_pass_the_reference_law_and_catch_another(shift, holds):
-    rng = np.random.default_rng(0)
-    assert {claim.holds for _ in range(30) for claim in toy_study(shift).claims(rng)} == {holds}
+    verdicts = {claim.holds for seed in range(30) for claim in toy_study(shift).claims(seed)}
+    assert verdicts == {holds}
 
 
-@pytest.mark.parametrize("study", STUDIES, ids=lambda study: study.setting)
-def test_every_study_measures_what_it_expects(study):
-    found = dataclasses.replace(study, runs=1).claims(np.random.default_rng(0))
+@every_study
+def test_every_study_holds_on_a_fifth_of_its_runs(study):
+    shorter = dataclasses.replace(study, runs=max(study.runs // 5, 3))
+    found = shorter.claims(seed=0)
     assert len(found) == len(study.expectations)
-    assert all(claim.measured >= 0 and claim.least <= claim.most for claim in found)
+    assert [claim for claim in found if not claim.holds] == []
 
 
-def test_the_exact_claims_and_the_first_study_hold(monkeypatch):
-    monkeypatch.setattr(claims, "STUDIES", STUDIES[:1])
-    found = list(claims.claims(seed=0))
-    assert len(found) > 10
+@every_study
+@pytest.mark.parametrize("value", [1e9, -1, math.nan])
+def test_every_claim_departs_on_an_absurd_measurement(study, value):
+    absurd = {expected.name: value for expected in study.expectations}
+    found = dataclasses.replace(study, trial=lambda seed: absurd).claims(seed=0)
+    # Where runs often stall, Stage 1 is only claimed to last at least so long.
+    bounded = [claim for claim in found if claim.most < math.inf]
+    assert bounded
+    assert [claim for claim in bounded if claim.holds] == []
+
+
+def test_the_claims_without_sampling_error_hold(monkeypatch):
+    monkeypatch.setattr(retrieval, "STUDIES", ())
+    monkeypatch.setattr(finite_ratio, "FINITE_RATIO_STUDIES", ())
+    found = [*retrieval.claims(seed=0), *finite_ratio.claims(seed=0)]
+    assert len(found) == 13
     assert [claim for claim in found if not claim.holds] == []
