@@ -3,14 +3,21 @@
 import html
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import wraps
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from prviz.base.arguments import one_of
+from prviz.base.randomness import stream
 
-CHECKS: dict[str, Callable[[Any], None]] = {}
+Rng = np.random.Generator
+Check = Callable[[Any], None]
+
+CHECKS: dict[str, Check] = {}
+_CASES = 5  # unrelated inputs on which a function is tried
+_ROUNDING = 1e-12  # what counts as zero
 _LOOKS = {"right": ("✓", "#009E73"), "wrong": ("✗", "#D55E00"), "unanswered": ("…", "#888888")}
 
 
@@ -29,7 +36,8 @@ class Feedback:
 
     def _repr_html_(self) -> str:
         style = f"border-left: 4px solid {_LOOKS[self.verdict][1]}; padding: .3em .7em"
-        return f'<div style="{style}">{html.escape(repr(self))}</div>'
+        classes = f"pv-feedback pv-{self.verdict}"
+        return f'<div class="{classes}" style="{style}">{html.escape(repr(self))}</div>'
 
 
 class MistakeError(Exception):
@@ -37,11 +45,18 @@ class MistakeError(Exception):
 
 
 class UnansweredError(Exception):
-    pass
+    """The answer is still the placeholder `...`."""
 
 
 def check(name: str, answer: Any) -> Feedback:
-    """Check the answer to a lesson's exercise. No answer, right or wrong, raises an error."""
+    """Check the answer to a lesson's exercise. No answer, right or wrong, raises an error.
+
+    A function is tried on several unrelated inputs, the same ones every time. The result prints
+    what is probably wrong, and is true if the answer is right.
+
+    >>> pv.exercises.check("escape-rate", lambda step_size: 1 + 2 * step_size)
+    ✓ Right.
+    """
     examine = CHECKS[one_of("name", name, CHECKS)]
     try:
         with np.errstate(all="ignore"):
@@ -55,10 +70,28 @@ def check(name: str, answer: Any) -> Feedback:
     return Feedback("right", "Right.")
 
 
-def exercise(examine: Callable[[Any], None]) -> Callable[[Any], None]:
+def single_exercise(examine: Check) -> Check:
     """Register a check under its function's name, with hyphens for underscores."""
     CHECKS[examine.__name__.replace("_", "-")] = examine
     return examine
+
+
+def exercise(examine: Callable[[Any, Rng], None]) -> Check:
+    """Register ``examine(answer, rng)``, which draws one input, as a check of several."""
+
+    @wraps(examine)
+    def examine_cases(answer: Any) -> None:
+        if not callable(answer):
+            raise MistakeError("Pass the function itself, and not a value that it returns.")
+        for case in range(_CASES):
+            examine(answer, stream(case, examine.__name__))
+
+    return single_exercise(examine_cases)
+
+
+def call(answer: Callable[..., Any], *arguments: Any) -> Any:
+    """The answer's result, for copies of any arrays, so that it cannot spoil the comparison."""
+    return given(answer(*(a.copy() if isinstance(a, np.ndarray) else a for a in arguments)))
 
 
 def given(value: Any) -> Any:
@@ -84,9 +117,9 @@ def compare(
     found = np.asarray(answer, dtype=complex)
 
     def equals(value: ArrayLike) -> bool:
-        if found.shape != np.shape(value):
-            return False
-        return bool(np.abs(found - value).max() <= rtol * np.abs(value).max())
+        value = np.asarray(value, dtype=complex)
+        allowed = rtol * np.abs(value[np.isfinite(value)]).max(initial=0) + _ROUNDING
+        return found.shape == value.shape and np.allclose(found, value, rtol=0, atol=allowed)
 
     if equals(expected):
         return

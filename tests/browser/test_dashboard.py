@@ -96,9 +96,9 @@ def test_a_lesson_opens_beside_the_dashboard(dashboard):
     page.get_by_text("Lessons").click()
     assert page.locator(".pv-lessons a").all_inner_texts() == list(lessons().values())
     with page.context.expect_page() as opened:
-        page.locator(".pv-lessons a").nth(6).click()
+        page.locator(".pv-lessons a", has_text="How many samples?").click()
     lesson = opened.value
-    driving.ExplorerPage(lesson, 1).settle(view="image")
+    driving.ExplorerPage(lesson).settle(view="image")
     expect(lesson.locator("mjx-container").first).to_be_visible()
     expect(lesson.locator(".js-plotly-plot", has_text="trials a point")).to_be_visible()
     expect(lesson.locator("details pre").first).to_be_hidden()
