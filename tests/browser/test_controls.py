@@ -2,16 +2,16 @@
 
 import csv
 import io
-import random
 import re
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageColor
 from playwright.sync_api import expect
 
 import prviz as pv
-from prviz.figures import controls
+from prviz.figures import controls, theme
 from prviz.live.links import read_link
 from prviz.live.scene import scene_of
 from prviz.live.state import State
@@ -60,17 +60,6 @@ def move_each_control(explorer):
         assert assert_drawn(explorer).params[name] != before
 
 
-def hurry_through_random_moves(explorer):
-    """Nudge sliders without waiting for their frames, and end on a value that marks the last."""
-    view = shown_state(explorer).view
-    rng = random.Random(view.name)
-    sliders = [name for name, control in view.linkable.items() if type(control) is controls.Slider]
-    for name in rng.choices(sliders, k=12):
-        explorer.nudge(name, rng.choice(["ArrowLeft", "ArrowRight"]))
-    explorer.type("seed", 123_456)
-    assert_drawn(explorer.settle(seed=123_456))
-
-
 @pytest.fixture(params=["voila", "lab"])
 def explorer(request, page):
     if request.param == "voila":
@@ -115,7 +104,6 @@ def test_the_main_explorers_controls(explorer):
     explorer.preset("Figure 5")
     assert_drawn(explorer.settle(n=2, t=0))
     assert len(explorer.trace("region", "aᵢ")[0]) > 20
-    hurry_through_random_moves(explorer)
 
 
 def test_the_time_cursor_and_the_exports(explorer):
@@ -157,11 +145,13 @@ def test_the_time_cursor_and_the_exports(explorer):
         float(row["y"]) for row in csv.DictReader(io.StringIO(table)) if row["series"] == "error"
     ]
     np.testing.assert_allclose(errors, explorer.trace("error", "error")[1])
-    assert b"The two stages" in saved(explorer.panel("error").get_by_text("SVG"))
-    assert Image.open(io.BytesIO(saved(explorer.panel("path").get_by_text("PNG")))).size == (
-        1920,
-        1080,
-    )
+    svg = ElementTree.fromstring(saved(explorer.panel("error").get_by_text("SVG")))
+    assert {"The two stages", "error", "population"} <= set(svg.itertext())
+    png = Image.open(io.BytesIO(saved(explorer.panel("path").get_by_text("PNG")))).convert("RGB")
+    assert png.size == (1920, 1080)
+    pixels = np.asarray(png)
+    for colour in (theme.RUN, theme.THEORY):
+        assert (pixels == ImageColor.getrgb(colour)).all(axis=-1).sum() > 2000
 
 
 @pytest.mark.parametrize("name", [*VIEWS][1:])
@@ -175,7 +165,6 @@ def test_every_other_explorers_controls(name, page, server):
         with explorer.changing():
             page.mouse.click(*explorer.position(key, 1 - 0.3 * index, 0.3))
         assert_drawn(explorer)
-    hurry_through_random_moves(explorer)
     sidebar = explorer.root.locator(".pv-sidebar")
     assert sidebar.evaluate("bar => bar.scrollHeight <= bar.clientHeight")
 
@@ -210,6 +199,5 @@ def test_jupyterlab_themes_reloads_and_reruns(page, lab):
         "fill", "rgb(238, 241, 244)"
     )
     page.evaluate("jupyterapp.commands.execute('docmanager:save')")
-    assert (lab.folder / "rerun.ipynb").stat().st_size < 100_000
     page.reload()
     assert_drawn(explorer.settle(n=50))

@@ -1,0 +1,90 @@
+"""Phones, tablets, keyboards and screen readers."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser import driving
+
+BOXES = """panel => Object.fromEntries(
+  [".pv-tools", "strong", ".pv-note", ".pv-legend", ".nsewdrag"]
+  .map(part => [part, panel.querySelector(part).getBoundingClientRect().toJSON()]))"""
+
+
+def overlap(one, other):
+    across = min(one["right"], other["right"]) - max(one["left"], other["left"])
+    return (
+        across > 0.5 and min(one["bottom"], other["bottom"]) - max(one["top"], other["top"]) > 0.5
+    )
+
+
+def swipe(page, start, across, down):
+    session = page.context.new_cdp_session(page)
+    for kind, share in [("touchStart", 0), *(("touchMove", step / 6) for step in range(1, 7))]:
+        point = {"x": start[0] + share * across, "y": start[1] + share * down}
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
+@pytest.mark.parametrize(("width", "height"), [(390, 844), (844, 390), (820, 1180)])
+def test_a_touch_screen(width, height, browser, server):
+    viewport = {"width": width, "height": height}
+    page = driving.new_page(browser, viewport=viewport, has_touch=True, is_mobile=True)
+    page.goto(server.url)
+    explorer = driving.ExplorerPage(page).settle()
+    assert page.evaluate("document.querySelector('.pv-dashboard').scrollWidth") <= width
+
+    grid = explorer.root.locator(".pv-grid")
+    swipe(page, explorer.position("path", 1, 0.8), -150, 0)
+    if grid.evaluate("grid => grid.scrollWidth > grid.clientWidth"):
+        page.wait_for_function("grid => grid.scrollLeft > 0", arg=grid.element_handle())
+    explorer.press("Symbols")
+    meaning = explorer.root.locator(".pv-sheet dd").first
+    expect(meaning).to_be_in_viewport(ratio=1)
+    assert meaning.bounding_box()["width"] > 200
+    explorer.press("Close")
+    assert "init=random" in explorer.query
+
+    for key in reversed(explorer.panel_keys()):
+        panel = explorer.panel(key)
+        panel.evaluate("panel => panel.scrollIntoView({block: 'nearest', inline: 'start'})")
+        expect(panel).to_be_in_viewport(ratio=0.99)
+        boxes = panel.evaluate(BOXES)
+        assert boxes[".nsewdrag"]["height"] >= 150
+        tools = boxes.pop(".pv-tools")
+        assert not any(overlap(tools, box) for box in boxes.values())
+    page.touchscreen.tap(*explorer.position("path", 0.6, 0.9))
+    x, y = explorer.settle(init="chosen").trace("path", "this run")
+    assert (x[0], y[0]) == pytest.approx((0.6, 0.9), abs=0.02)
+    assert page.errors == []
+    page.goto("about:blank")
+    page.context.close()
+
+
+def test_names_values_and_focus(dashboard):
+    page, root = dashboard.page, dashboard.root
+    step_size = root.get_by_role("slider", name="η step size")
+    expect(step_size).to_have_attribute("aria-valuetext", "0.1")
+    step_size.press("ArrowRight")
+    dashboard.settle(step_size=0.11)
+    expect(step_size).to_have_attribute("aria-valuetext", "0.11")
+    cursor = root.get_by_role("slider", name="Time cursor")
+    expect(cursor).to_have_attribute("aria-valuetext", re.compile(r"t = \d+"))
+    expect(root.get_by_role("button", name="Play or pause")).to_be_visible()
+    assert (
+        root.get_by_role("slider", name=re.compile(".")).count()
+        == root.get_by_role("slider").count()
+    )
+
+    root.get_by_title("Hide").first.focus()
+    for left in (3, 2):
+        page.keyboard.press("Enter")
+        expect(root.locator(".pv-panel")).to_have_count(left)
+        expect(root.get_by_title("Hide").first).to_be_focused()
+    reveal = root.get_by_role("button", name="Reveal")
+    reveal.press("Enter")
+    expect(root.locator(".pv-panel")).to_have_count(3)
+    expect(reveal).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(root.get_by_title("One step forward")).to_be_focused()
