@@ -97,9 +97,8 @@ class Plot {
     if (this.isAtRest) return;
     const others = (data) => data.filter((trace) => !canSketch(trace));
     const [now, before] = [others(this.panel.data), others(this.drawn?.data ?? [])];
-    if (!this.hasSameAxes() || now.length !== before.length || now.some((trace, i) => trace !== before[i])) {
-      return this.drawWhole();
-    }
+    const isSame = (trace, i) => trace === before[i] || (trace.text && JSON.stringify(trace) === JSON.stringify(before[i]));
+    if (!this.hasSameAxes() || now.length !== before.length || !now.every(isSame)) return this.drawWhole();
     this.sketch.draw(this.panel.data.filter(canSketch), this.axes, this.board.theme);
     this.frame.classList.add("pv-sketching");
   }

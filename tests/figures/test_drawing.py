@@ -1,0 +1,50 @@
+import inspect
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import prviz as pv
+from prviz.figures import marks
+from prviz.figures.frame import Axis, Panel
+from prviz.figures.still import to_svg
+from prviz.figures.ticks import ticks
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+def value_of(label):
+    plain = label.replace("−", "-").replace(",", "").replace("</sup>", "")
+    return float(plain.replace("×10<sup>", "e").replace("10<sup>", "1e"))
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.floats(-12, 8), st.floats(0.05, 20))
+def test_every_label_of_a_log_axis_reads_as_its_own_position(bottom, decades):
+    labels = ticks(Axis("", 10**bottom, 10 ** (bottom + decades), log=True))
+    assert 2 <= len(labels) <= 7
+    for position, label in labels.items():
+        assert value_of(label) == pytest.approx(position, rel=1e-9, abs=0)
+
+
+def test_a_short_log_axis_is_labelled_in_full():
+    assert list(ticks(Axis("n", 8, 125, log=True)).values()) == ["10", "20", "50", "100"]
+
+
+def test_a_still_picture_places_points_by_their_axes_and_keeps_text_as_text():
+    curve = marks.line([0, 5, np.nan, 10], [1, 10, 1, 100], marks.plain("<b>&"))
+    panel = Panel("p", "T<sub>γ</sub> < 5", Axis("", 0, 10), Axis("", 1, 100, log=True), [curve])
+    picture = ElementTree.fromstring(to_svg([panel], "a <script> & more"))
+    assert {"<b>&", "γ", " < 5", "a <script> & more"} <= set(picture.itertext())
+    axes = picture.find(f".//{SVG}svg")
+    width, height = float(axes.get("width")), float(axes.get("height"))
+    assert axes[0].get("d") == f"M0.0 {height}L{width / 2} {height / 2}M{width} 0.0"
+
+
+def test_a_figures_help_lists_its_parameters():
+    parameters = inspect.signature(pv.figures.race).parameters
+    assert parameters.keys() == {*pv.figures.views()["race"].defaults, "t", "pins", "panels"}
+    assert parameters["n"].default == 100
+    assert "n : int, from 2 to 1,000\n    n unknowns" in pv.figures.race.__doc__
