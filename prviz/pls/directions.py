@@ -95,11 +95,13 @@ def summarise(
     x, y = rows[0] @ U[:, last], rows[1] @ V[:, last] / values[0]
     products = (x - x.mean(axis=0)) * (y - y.mean(axis=0))
     error = float(values[0] * np.std(products @ drop) / math.sqrt(samples))
-    noise = _noise_level(U[:, :rank], V[:, :rank], rows, samples)
+    with np.errstate(over="ignore", invalid="ignore"):  # in extreme units there is no estimate
+        noise = _noise_level(U[:, :rank], V[:, :rank], rows, samples)
     if missing_errors is not None:
         variances = (missing_errors / values[0]) ** 2
         u_shares, v_shares = U[:, rank - 1] ** 2, V[:, rank - 1] ** 2
-        error = max(error, values[0] * math.sqrt(u_shares @ variances @ v_shares))
+        inflation = max(_inflation(rows[0], U[:, rank - 1]), _inflation(rows[1], V[:, rank - 1]))
+        error = max(error, values[0] * math.sqrt(inflation * u_shares @ variances @ v_shares))
         along_one = max(np.sum(variances @ v_shares), np.sum(u_shares @ variances))
         noise = max(noise, values[0] * math.sqrt(along_one))
     doubt = None
@@ -119,18 +121,27 @@ def summarise(
     return Fit(u, v, values[:rank], gap, float(error), *means, samples)
 
 
+def _inflation(view: Array, direction: Array) -> float:
+    """The variance of the scores over what uncorrelated columns would give, and at least 1."""
+    terms = view * direction
+    uncorrelated = np.var(terms, axis=0).sum()
+    return max(1, np.var(terms.sum(axis=1)) / uncorrelated) if uncorrelated else 1
+
+
 def _noise_level(U: Array, V: Array, rows: tuple[Array, Array], samples: int) -> float:
     """The singular value that sampling noise alone would give the last pair (u, v).
 
     It is the standard error of Σv outside the span of U, or of Σᵀu outside that of V. With one
     column in Y it is about √(p/n), and no next singular value is there to show it.
     """
-    X, Y = (view[:: math.ceil(len(view) / _NOISE_ROWS)] for view in rows)
-    X, Y = X - X.mean(axis=0), Y - Y.mean(axis=0)
-    x_size, y_size = np.abs(X).max() or 1, np.abs(Y).max() or 1  # so that no square overflows
-    X, Y = X / x_size, Y / y_size
-    x_scores, y_scores = X @ U, Y @ V
-    x_outside = np.vecdot(X, X) - np.vecdot(x_scores, x_scores)
-    y_outside = np.vecdot(Y, Y) - np.vecdot(y_scores, y_scores)
-    variance = max(x_outside @ y_scores[:, -1] ** 2, y_outside @ x_scores[:, -1] ** 2, 0) / len(X)
-    return float(x_size * y_size * math.sqrt(variance / samples))
+    lengths, scores = [], []
+    for view, basis in zip(rows, (U, V), strict=True):
+        few = view[:: math.ceil(len(view) / _NOISE_ROWS)]
+        few = few - np.ones(len(few)) @ few / len(few)
+        inside = few @ basis
+        lengths.append(np.sqrt(np.maximum(np.vecdot(few, few) - np.vecdot(inside, inside), 0)))
+        scores.append(inside[:, -1])
+    terms = np.abs([lengths[0] * scores[1], lengths[1] * scores[0]])
+    largest = terms.max() or 1  # so that no square overflows
+    variances = np.mean((terms / largest) ** 2, axis=1) / samples
+    return float(largest * math.sqrt(variances.max()))

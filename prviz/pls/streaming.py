@@ -94,7 +94,8 @@ class Stream:
 
     def _add(self, X: Array, Y: Array) -> None:
         index = self.samples + np.arange(len(X))
-        slots = np.where(index < _SAMPLE_ROWS, index, self._rng.integers(index + 1))
+        drawn = (self._rng.random(len(X)) * (index + 1)).astype(int)
+        slots = np.where(index < _SAMPLE_ROWS, index, drawn)
         (X, x_seen), (Y, y_seen) = self._x.add(X, slots), self._y.add(Y, slots)
         self._products += X.T @ Y
         if x_seen.all() and y_seen.all():

@@ -23,7 +23,7 @@ _DAMAGED = "The file is damaged, or is not a JPEG, PNG, TIFF, BMP, GIF or WebP p
 _LUMA = (0.299, 0.587, 0.114)  # the weights of red, green and blue in grey
 # Memory for each pixel, by Pillow's mode, with the copies that are made on the way to grey.
 _BYTES = {"1": 3, "L": 3, "P": 3, "RGB": 6, "I;16": 10, "RGBA": 17}
-_BYTES_BUFFERED = 12
+_BYTES_BUFFERED = 12  # more, at full size, inside the decoder of a WebP or a progressive JPEG
 _ORIENTATION = 274  # the tag, in EXIF and TIFF alike
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -54,9 +54,15 @@ def read_picture(source: ImageFile, size: int) -> Array:
             return read_picture(file, size)
     if not source.seekable():
         source = io.BytesIO(source.read())
+    source.seek(0)
+    head = source.read(30)
+    if head[8:12] == b"WEBP":  # whose decoder takes its memory as the file is opened
+        sides = _webp_sides(head)
+        _require_room(sides, (_BYTES_BUFFERED + _BYTES["RGB"]) * sides[0] * sides[1])
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            grey, white, orientation, sides = _deep_tiff(source) or _photograph(source, size)
+            deep = _deep_tiff(source) if head.startswith(_TIFF_MARKS) else None
+            grey, white, orientation, sides = deep or _photograph(source, size)
     except (UnusablePictureError, MemoryError):
         raise
     except Image.DecompressionBombError:
@@ -75,11 +81,9 @@ def _photograph(file: IO[bytes], size: int) -> _Decoded:
         sides = image.size
         if image.format in ("GIF", "PNG", "WEBP") and getattr(image, "is_animated", False):
             raise UnusablePictureError("The file is an animation. Save one of its frames.")
-        # These decoders hold the whole picture in a form of their own, whatever is asked of them.
-        is_buffered = image.format == "WEBP" or image.info.get("progressive")
         image.draft("L", (2 * size, 2 * size))  # a JPEG then decodes at as little as 1/8 size
         per_pixel = _BYTES.get("RGBA" if image.has_transparency_data else image.mode, _BYTES["RGB"])
-        buffered = _BYTES_BUFFERED * sides[0] * sides[1] if is_buffered else 0
+        buffered = _BYTES_BUFFERED * sides[0] * sides[1] if image.info.get("progressive") else 0
         _require_room(sides, image.width * image.height * per_pixel + buffered)
         image.load()  # which turns a TIFF upright, and removes its tag
         orientation = None
@@ -96,14 +100,11 @@ def _photograph(file: IO[bytes], size: int) -> _Decoded:
 
 
 def _deep_tiff(file: IO[bytes]) -> _Decoded | None:
-    """None for another format, and for a TIFF of ordinary 8-bit colours. Refuses any stack."""
-    file.seek(0)
-    if file.read(4) not in _TIFF_MARKS:
-        return None
+    """None for a TIFF of ordinary 8-bit colours. Refuses any stack."""
     import tifffile
 
     kinds = tifffile.PHOTOMETRIC
-    with tifffile.TiffFile(file, offset=0) as tiff:
+    with tifffile.TiffFile(file, name="picture", offset=0) as tiff:
         page = tiff.series[0].keyframe
         is_grey = page.photometric in (kinds.MINISBLACK, kinds.MINISWHITE, kinds.CFA)
         has_alpha = any(page.extrasamples)
@@ -157,6 +158,17 @@ def _as_shares(values: Array, bits: int) -> Array:
     if values.dtype.kind == "u" and bits <= 16:
         white = 2**bits - 1
     return np.divide(values, white or 1, out=np.empty(values.shape, np.float32), dtype=float)
+
+
+def _webp_sides(head: bytes) -> tuple[int, int]:
+    if head[12:16] == b"VP8X":
+        return 1 + int.from_bytes(head[24:27], "little"), 1 + int.from_bytes(head[27:30], "little")
+    if head[12:16] == b"VP8L":
+        bits = int.from_bytes(head[21:25], "little")
+        return 1 + bits % 2**14, 1 + (bits >> 14) % 2**14
+    return int.from_bytes(head[26:28], "little") % 2**14, int.from_bytes(
+        head[28:], "little"
+    ) % 2**14
 
 
 def _require_room(sides: tuple[int, int], size: float) -> None:

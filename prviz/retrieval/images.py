@@ -1,6 +1,8 @@
 """Pictures as arrays of brightness: the two that are built in, and the user's own files."""
 
+import math
 import os
+from functools import cache
 from pathlib import Path
 from typing import IO
 
@@ -39,8 +41,7 @@ def load_image(source: ImageFile, size: int = 128) -> Array:
     """
     size = whole_number("size", size)
     if isinstance(source, str) and source in PICTURES:
-        with np.load(Path(__file__).with_name("pictures") / "pictures.npz") as pictures:
-            levels = pictures[source]
+        levels = _levels(source)
         height, width = fitted(levels.shape, size)
         return _box_filtered(_box_filtered(levels.T, width).T, height) / 255
     from prviz.retrieval.image_files import read_picture  # only files need Pillow
@@ -54,17 +55,24 @@ def fitted(sides: tuple[int, ...], size: int) -> tuple[int, int]:
     return max(1, round(sides[0] * shrink)), max(1, round(sides[1] * shrink))
 
 
+@cache
+def _levels(name: str) -> Array:
+    with np.load(Path(__file__).with_name("pictures") / "pictures.npz") as pictures:
+        return pictures[name]
+
+
 def _box_filtered(levels: Array, rows: int) -> Array:
     """Average rows of 8-bit levels down to `rows`.
 
     It rounds as Pillow's box filter does, to the bit, since share links depend on the values.
     """
+    if rows == len(levels):
+        return levels
     scale = len(levels) / rows
     centres = (np.arange(rows)[:, None] + 0.5) * scale
-    source = np.arange(len(levels))
+    source = np.floor(centres - scale / 2 + 0.5).astype(int) + np.arange(math.ceil(scale))
     offsets = (source - centres + 0.5) * (1 / scale)
-    inside = (offsets > -0.5) & (offsets <= 0.5)
-    inside &= source >= np.floor(centres - scale / 2 + 0.5)
-    inside &= source < np.floor(centres + scale / 2 + 0.5)
+    inside = (source < np.floor(centres + scale / 2 + 0.5)) & (offsets > -0.5) & (offsets <= 0.5)
     weights = np.floor(2**_WEIGHT_BITS * inside / inside.sum(axis=1, keepdims=True) + 0.5)
-    return np.floor(weights @ levels / 2**_WEIGHT_BITS + 0.5)
+    sums = np.einsum("ij,ijk->ik", weights, levels.take(source, axis=0, mode="clip"))
+    return np.floor(sums / 2**_WEIGHT_BITS + 0.5)

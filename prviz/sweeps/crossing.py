@@ -50,19 +50,16 @@ def find_crossing(
     x = as_positions(axis)
     if x is None or len(x) < 2 or len(np.unique(x)) < len(x):
         raise ValueError(f"A crossing needs two or more numbers, all different, in grid[{name!r}].")
-    if counts is None:
-        excess = tables - real_number("target", target)
-    else:  # a success rate is nearly straight in log-odds
-        margin = 0.25 / np.maximum(counts, 1)  # a quarter of a trial keeps an estimate finite
-        shares = np.array([np.clip(tables[0], margin, 1 - margin), *tables[1:]])
-        excess = _log_odds(shares) - _log_odds(positive_number("target", target, below=1))
     order, logarithmic = np.argsort(x), is_logarithmic(x)
-    x, excess = np.log(x[order]) if logarithmic else x[order], excess[..., order]
-    found = np.empty((3, *excess.shape[1:-1]))
-    for cell in np.ndindex(found.shape[1:]):
-        mean, low, high = excess[:, *cell]
-        known = np.isfinite(mean)
-        found[:, *cell] = _zero(x[known], mean[known], low[known], high[known])
+    x = np.log(x[order]) if logarithmic else x[order]
+    found = _zeros(x, tables[..., order] - real_number("target", target))
+    if counts is not None:
+        # A success rate is usually straighter in log-odds. The interval allows for both shapes.
+        margin = 0.25 / np.maximum(counts, 1)  # a quarter of a trial keeps an estimate finite
+        shares = np.array([np.clip(tables[0], margin, 1 - margin), *tables[1:]])[..., order]
+        goal = _log_odds(positive_number("target", target, below=1))
+        value, low, high = _zeros(x, _log_odds(shares) - goal)
+        found = np.array([value, np.fmin(low, found[1]), np.fmax(high, found[2])])
     if logarithmic:
         found = np.where(found == -math.inf, found, np.exp(found))
     return Crossing(*(found.tolist() if found.ndim == 1 else found))
@@ -71,6 +68,15 @@ def find_crossing(
 def _log_odds(share: Array | float) -> Array:
     with np.errstate(divide="ignore"):
         return np.clip(np.log(share) - np.log1p(-share), -_CERTAIN, _CERTAIN)
+
+
+def _zeros(x: Array, tables: Array) -> Array:
+    found = np.empty(tables.shape[:-1])
+    for cell in np.ndindex(found.shape[1:]):
+        mean, low, high = tables[:, *cell]
+        known = np.isfinite(mean)
+        found[:, *cell] = _zero(x[known], mean[known], low[known], high[known])
+    return found
 
 
 def _zero(x: Array, mean: Array, low: Array, high: Array) -> tuple[float, float, float]:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from prviz.base.arguments import Array, positive_number
 
 _QUADRATURE_NODES = 48
+_TOLERANCE = 1e-14
 _NEWTON_STEPS = 25  # enough for levels up to 1 − 1e-6
 
 
@@ -60,6 +61,8 @@ def t_quantile(freedom: Array, level: float) -> Array:
     for _ in range(_NEWTON_STEPS):
         integral = theta * (weights @ np.cos(np.outer(nodes, theta)) ** (freedom - 1))
         theta += (goal - integral) / np.cos(theta) ** (freedom - 1)
+        if np.all(goal - integral < _TOLERANCE * goal):
+            break
     return np.sqrt(freedom) * np.tan(theta)
 
 

@@ -175,9 +175,19 @@ def test_odd_exif_values_do_not_hide_a_photo():
     assert pv.load_image(saved(photo, "PNG", exif=b"Exif\0\0junk")).shape == (16, 32)
 
 
-@pytest.mark.parametrize(("mode", "kind"), [("RGBA", "PNG"), ("RGB", "BMP"), ("F", "TIFF")])
-def test_a_picture_too_large_for_memory_is_refused_before_it_is_decoded(mode, kind, monkeypatch):
-    file = saved(Image.new(mode, (3000, 2000)), kind)
+@pytest.mark.parametrize(
+    ("mode", "kind", "options"),
+    [
+        ("RGBA", "PNG", {}),
+        ("F", "TIFF", {}),
+        ("RGB", "JPEG", {"progressive": True}),
+        ("RGB", "WEBP", {"method": 0}),
+        ("RGB", "WEBP", {"method": 0, "lossless": True}),
+        ("RGB", "WEBP", {"method": 0, "lossless": True, "xmp": b"extended"}),
+    ],
+)
+def test_a_picture_too_large_for_memory_is_refused_at_once(mode, kind, options, monkeypatch):
+    file = saved(Image.new(mode, (3000, 2000)), kind, **options)
     monkeypatch.setenv("PRVIZ_MEMORY_GB", "0.033")
     with pytest.raises(TooLargeError, match="3,000 × 2,000 pixels would need"):
         pv.load_image(file)

@@ -142,6 +142,7 @@ def test_a_crossing_claims_no_more_than_the_grid_shows():
 CURVES = {
     "logistic": lambda x: special.expit(2 * x),
     "steep": lambda x: special.expit(12 * x),
+    "ramp": lambda x: np.clip(0.5 + 0.6 * x, 0, 1),
     "skewed": lambda x: 0.5 ** np.exp(-1.5 * x),
     "falling from 80%": lambda x: 0.8 * special.expit(math.log(5 / 3) - 2 * x),
 }
