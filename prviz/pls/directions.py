@@ -62,7 +62,7 @@ def leading_pairs(covariance: Array, rank: int, seed: Seed) -> tuple[Array, Arra
     if rank > size:
         raise ValueError(f"rank={rank} needs more than the {size} samples that there are.")
     if scale and size > _DENSE_SVD * (rank + 1):
-        from scipy.sparse.linalg import svds
+        from scipy.sparse.linalg import svds  # the explorer's and lesson's views are narrower
 
         start = stream(seed, "pls lanczos").standard_normal(size)
         U, values, Vt = svds(covariance / scale, k=rank + 1, v0=start)

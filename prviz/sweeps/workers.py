@@ -3,6 +3,7 @@
 import pickle
 import sys
 import time
+import uuid
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, suppress
@@ -16,6 +17,7 @@ Outcomes = Generator[tuple[Index, Value | Failure], None, None]
 
 _SHORTEST_BATCH = 0.1  # seconds; a quicker batch spends too much of its time in transit
 _PATIENCE = 5  # seconds without a result, after which a cluster is asked if it still has workers
+_RESTART = 45  # seconds that a cluster with no worker has to start one, before the sweep stops
 
 
 def outcomes(
@@ -82,15 +84,15 @@ def _on_dask(
 
     client, size = backend.client, 1
     running: set = set()
-    window = 2 * backend.effective_n_jobs(-1)
     try:
         while True:
+            window = 2 * max(1, sum(client.nthreads().values()))
             while len(running) < window:
                 batch = list(islice(tasks, size))
                 if not batch:
                     break
                 # Loaded inside the task, since a worker that cannot load a task itself shuts down.
-                job = cloudpickle.dumps(partial(_run_batch, fn, batch))
+                job = cloudpickle.dumps(partial(_run_batch, fn, batch, uuid.uuid4().hex))
                 call = partial(lambda job: pickle.loads(job)(), job)
                 running.add(client.submit(call, pure=False, **backend.submit_kwargs))
             if not running:
@@ -98,7 +100,7 @@ def _on_dask(
             try:
                 ended, running = wait(running, _PATIENCE, return_when="FIRST_COMPLETED")
             except TimeoutError:
-                window = 2 * backend.effective_n_jobs(-1)  # raises if no worker comes back
+                client.wait_for_workers(1, max(_RESTART, backend.wait_for_workers_timeout or 0))
                 continue
             for future in ended:
                 with suppress(KilledWorker):
@@ -110,7 +112,19 @@ def _on_dask(
         client.cancel(list(running))
 
 
-def _run_batch(fn: Callable[..., Any], batch: list[Task]) -> tuple[list, float]:
+def _run_batch(fn: Callable[..., Any], batch: list[Task], name: str) -> tuple[list, float]:
+    """The outcomes and their seconds. None of them if the batch has already killed a worker.
+
+    Dask would try it on three more workers, which can end a small cluster.
+    """
+    from distributed import Event
+
+    is_running = Event(name)
+    if is_running.is_set():
+        return [], 0
+    is_running.set()
     began = time.perf_counter()
     results = [run_trial(fn, task) for task in batch]
-    return results, time.perf_counter() - began
+    seconds = time.perf_counter() - began
+    is_running.clear()
+    return results, seconds

@@ -89,7 +89,8 @@ def test_a_dask_cluster_gives_the_same_values_and_never_hangs(tmp_path, monkeypa
     exec("def fn(seed): return 1", vars(only_here))
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with (
-        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        # On a busy machine, a worker restarts more slowly than a LocalCluster expects.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "120s"}),
         distributed.LocalCluster(n_workers=2, local_directory=tmp_path, **options) as cluster,
         distributed.Client(cluster),
         joblib.parallel_config(backend="dask"),
