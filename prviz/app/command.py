@@ -40,7 +40,7 @@ def _run(arguments: argparse.Namespace, extra: list[str]) -> int:
         case "export":
             from prviz.app.export import export_course
 
-            export_course(arguments.folder)
+            export_course(arguments.folder, arguments.lessons)
         case "check":
             from prviz.app.check import check
 
@@ -48,9 +48,13 @@ def _run(arguments: argparse.Namespace, extra: list[str]) -> int:
         case _:
             from prviz.app.server import serve
 
-            token = "" if arguments.no_token else arguments.token
             serve(
-                arguments.host, arguments.port, token, arguments.max_pages, not arguments.no_browser
+                arguments.host,
+                arguments.port,
+                token="" if arguments.no_token else arguments.token,
+                max_pages=arguments.max_pages,
+                browser=not arguments.no_browser,
+                public_url=arguments.public_url,
             )
     return 0
 
@@ -73,6 +77,11 @@ def _parser() -> argparse.ArgumentParser:
     access.add_argument("--token", help="the token that viewers need; default: a random one")
     access.add_argument("--no-token", action="store_true", help="let in anyone who can connect")
     parser.add_argument("--max-pages", type=int, default=40, help="open pages at once; default 40")
+    parser.add_argument(
+        "--public-url",
+        metavar="URL",
+        help="the address at which a proxy shows this server; the link then needs a token",
+    )
 
     commands = parser.add_subparsers(dest="command")
     lab = commands.add_parser("lab", help="open JupyterLab on a copy of the lessons")
@@ -83,6 +92,12 @@ def _parser() -> argparse.ArgumentParser:
     handout.add_argument("folder", type=Path, metavar="DIR")
     export = commands.add_parser("export", help="write the course as HTML that needs no Python")
     export.add_argument("folder", type=Path, metavar="DIR")
+    export.add_argument(
+        "--lessons",
+        type=Path,
+        metavar="FOLDER",
+        help="export the notebooks in this folder; default: prviz's own lessons",
+    )
     check = commands.add_parser("check", help="re-measure the papers' claims")
     check.add_argument("--seed", type=int, default=0)
     return parser

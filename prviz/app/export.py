@@ -1,22 +1,27 @@
-"""`prviz export`: the course as HTML that needs no Python and no network."""
+"""`prviz export`: a course as HTML that needs no Python and no network."""
 
+import asyncio
 import html
-import re
+import os
+import tempfile
 from importlib import resources
 from pathlib import Path
+from urllib.parse import quote
 
 import nbformat
-from latex2mathml.converter import convert as to_mathml
 from nbclient import NotebookClient
-from nbconvert.filters.highlight import Highlight2HTML
-from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
+from nbclient.exceptions import CellExecutionError, DeadKernelError
+from nbconvert.filters.markdown_mistune import InvalidNotebook
 from pygments.formatters import HtmlFormatter
 from tqdm import tqdm
 
-from prviz.app.frozen import embed
-from prviz.base.lessons import lessons
+from prviz.app.copies import write_whole
+from prviz.app.launching import KERNEL_ENVIRONMENT, OUTPUT_TIMEOUT, PageKernel, kill_kernels
+from prviz.app.rendering import notebook_html
+from prviz.base.lessons import DASHBOARD, lessons, title
 from prviz.widgets import assets
 
+_MOST_KERNELS = 4  # at once, since each may take a gigabyte
 _ASSETS = "prviz-assets"
 _SIGNATURE = '<meta name="generator" content="prviz">'
 _FREEZE = "import prviz.app.frozen; prviz.app.frozen.freeze_explorers()"
@@ -29,31 +34,110 @@ _PAGE = f"""<!doctype html>
 <body><nav><a href="index.html">prviz: all lessons</a></nav>
 <main>{{body}}</main></body></html>
 """
-_INTRODUCTION = """# Why a random start works
+_OWN_INTRODUCTION = """<h1>Why a random start works</h1>
+<p>A short course on gradient descent for phase retrieval, with online partial least squares as a
+companion.</p>"""
+_ABOUT_THIS_COPY = """<p>This copy needs no network, and each explorer in it has one precomputed
+slider. For the other controls, and to work the exercises, install prviz and open the notebooks
+with <code>prviz lab</code>.</p>"""
 
-A short course on gradient descent for phase retrieval, with online partial least squares as a
-companion. This copy needs no network. Each explorer has one precomputed slider; to move the others
-and to work the exercises, install prviz and run `prviz lab`.
 
-"""
+def export_course(folder: Path, source: Path | None = None) -> None:
+    """Run the notebooks in `source`, or else our lessons, and write their pages into `folder`.
 
-
-def export_course(folder: Path) -> None:
-    """Run every lesson and write it, with an index, into `folder`."""
-    titles = {f"{file.stem}.html": title for file, title in lessons().items()}
-    for name in ["index.html", *titles]:
+    No page is written unless they all run. A notebook named index.ipynb replaces the contents page.
+    """
+    titles = lessons() if source is None else _notebooks_in(source)
+    for name in ["index.html", *map(_page_name, titles)]:
         if (folder / name).exists() and _SIGNATURE.encode() not in (folder / name).read_bytes():
             raise FileExistsError(f"{folder / name} is not an earlier export. Name another folder.")
     _write_assets(folder / _ASSETS)
-    contents = "\n".join(f"- [{title}]({name})" for name, title in titles.items())
-    _write_page(folder / "index.html", "prviz", _markdown(_INTRODUCTION + contents))
-    for file, title in tqdm(lessons().items(), unit="lesson", disable=None):
-        _write_page(folder / f"{file.stem}.html", title, _lesson(file))
+    os.environ.update(KERNEL_ENVIRONMENT)
+    try:
+        # ZeroMQ needs this kind of loop on Windows.
+        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+            bodies = runner.run(_render_all(list(titles)))
+    finally:
+        kill_kernels()
+    introduction = _OWN_INTRODUCTION if source is None else "<h1>Lessons</h1>"
+    _write_page(folder / "index.html", "prviz", introduction + _ABOUT_THIS_COPY + _contents(titles))
+    for file, body in zip(titles, bodies, strict=True):
+        _write_page(folder / _page_name(file), titles[file], body)
     print(f"Open {(folder / 'index.html').resolve()}")
 
 
+def _notebooks_in(source: Path) -> dict[Path, str]:
+    titles = {}
+    for file in sorted(source.glob("[!.]*.ipynb")):
+        try:
+            if file.name != DASHBOARD:
+                titles[file] = title(file)
+        except (ValueError, KeyError, TypeError):
+            raise ValueError(f"{file} is damaged, or is not a notebook.") from None
+    if not titles:
+        raise FileNotFoundError(f"{source} is not a folder with notebooks in it.")
+    return titles
+
+
+async def _render_all(files: list[Path]) -> list[str]:
+    queue = asyncio.Semaphore(min(os.cpu_count() or 1, _MOST_KERNELS))
+
+    async def render(file: Path) -> str:
+        async with queue:
+            try:
+                body = notebook_html(await _run(file), file.parent)
+            except (ValueError, InvalidNotebook) as error:
+                raise ValueError(f"{file.name}: {error}") from None
+        progress.update()
+        return body
+
+    with tqdm(total=len(files), unit="lesson", disable=None) as progress:
+        return await asyncio.gather(*map(render, files))
+
+
+async def _run(file: Path) -> list[nbformat.NotebookNode]:
+    """The notebook's cells, run afresh in its folder and with this Python."""
+    notebook = nbformat.read(file, as_version=4)
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(_FREEZE))
+    with tempfile.TemporaryDirectory() as scratch:
+        kernel = PageKernel(connection_file=str(Path(scratch, "kernel.json")), autorestart=False)
+        client = NotebookClient(
+            notebook, km=kernel, coalesce_streams=True, iopub_timeout=OUTPUT_TIMEOUT
+        )
+        await kernel.start_kernel(cwd=str(file.parent.resolve()))
+        client.kc = kernel.client()
+        try:
+            client.kc.start_channels()
+            await client.kc.wait_for_ready()
+            client.kc.allow_stdin = False
+            client.reset_execution_trackers()
+            for number, cell in enumerate(notebook.cells):
+                await client.async_execute_cell(cell, number)
+        except CellExecutionError as error:
+            raise ValueError(f"cell {number} raised {error.ename}: {error.evalue}") from None
+        except DeadKernelError:
+            if asyncio.current_task().cancelling():  # type: ignore[union-attr]
+                raise asyncio.CancelledError from None  # which nbclient takes for a dead kernel
+            raise ValueError(f"Python died in cell {number}, maybe for lack of memory") from None
+        finally:
+            client.kc.stop_channels()
+            await kernel.shutdown_kernel()
+    return notebook.cells[1:]
+
+
+def _page_name(file: Path) -> str:
+    return f"{file.stem}.html"
+
+
+def _contents(titles: dict[Path, str]) -> str:
+    items = [
+        f'<li><a href="{quote(_page_name(file))}">{html.escape(name)}</a></li>'
+        for file, name in titles.items()
+    ]
+    return f'<ul class="contents">{"".join(items)}</ul>'
+
+
 def _write_assets(folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
     own = resources.files("prviz.app") / "offline"
     code_colours = HtmlFormatter(style="default").get_token_style_defs(".highlight")
     dark_colours = HtmlFormatter(style="github-dark").get_token_style_defs(".highlight")
@@ -67,46 +151,11 @@ def _write_assets(folder: Path) -> None:
         ],
     }
     for name, parts in files.items():
-        (folder / name).write_text("\n".join(parts), encoding="utf-8")
-    (folder / "plotly.js").write_bytes(assets.plotly_js())
+        write_whole(folder / name, "\n".join(parts).encode())
+    for name in ("latin-modern-math.woff2", "latin-modern-math.txt"):
+        write_whole(folder / name, (own / name).read_bytes())
+    write_whole(folder / "plotly.js", assets.plotly_js())
 
 
-def _write_page(path: Path, title: str, body: str) -> None:
-    path.write_text(_PAGE.format(title=html.escape(title), body=body), encoding="utf-8")
-
-
-def _lesson(file: Path) -> str:
-    notebook = nbformat.read(file, as_version=4)
-    notebook.cells.insert(0, nbformat.v4.new_code_cell(_FREEZE))
-    quiet = ["--IPKernelApp.log_level=ERROR"]
-    NotebookClient(notebook, store_widget_state=False, extra_arguments=quiet).execute()
-    parts = []
-    for cell in notebook.cells[1:]:
-        if cell.cell_type == "markdown":
-            parts.append(_markdown(cell.source))
-        else:
-            parts += [Highlight2HTML()(cell.source, "python"), *map(_output, cell.outputs)]
-    return "\n".join(parts)
-
-
-def _output(output: nbformat.NotebookNode) -> str:
-    data = output.get("data", {})
-    if figure := data.get("application/vnd.plotly.v1+json"):
-        return embed("figure", figure)
-    text = output.get("text") or data.get("text/plain", "")
-    return data.get("text/html") or f'<pre class="output">{html.escape(text)}</pre>'
-
-
-class _Renderer(IPythonRenderer):
-    """Formulas become MathML, which browsers set without any script or font to fetch."""
-
-    def block_math(self, body: str) -> str:
-        return to_mathml(body, display="block")
-
-    def inline_math(self, body: str) -> str:
-        return to_mathml(body)
-
-
-def _markdown(source: str) -> str:
-    source = re.sub(r"\]\((\d\d-[\w-]+)\.ipynb\)", r"](\1.html)", source)
-    return MarkdownWithMath(_Renderer(escape=False, exclude_anchor_links=True)).render(source)
+def _write_page(path: Path, heading: str, body: str) -> None:
+    write_whole(path, _PAGE.format(title=html.escape(heading), body=body).encode())

@@ -6,7 +6,7 @@ from functools import partial
 import ipywidgets as widgets
 
 from prviz.base.arguments import one_of
-from prviz.base.lessons import lessons
+from prviz.base.lessons import linked_lessons
 from prviz.explorers import views
 from prviz.live.address import Address
 from prviz.live.controller import Controller
@@ -88,6 +88,7 @@ def _lessons_menu() -> str:
     """Lessons open in a new tab, which leaves the dashboard as it is."""
     links = [
         f'<a href="{file.name}" target="_blank">{html.escape(title)}</a>'
-        for file, title in lessons().items()
+        for file, title in linked_lessons().items()
     ]
-    return f"<details><summary>Lessons</summary><nav>{''.join(links)}</nav></details>"
+    entries = "".join(links) or "<p>For the lessons, run <code>prviz</code>.</p>"
+    return f"<details><summary>Lessons</summary><nav>{entries}</nav></details>"

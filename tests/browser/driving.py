@@ -96,9 +96,9 @@ class Server:
 
     def kernels(self):
         found = []
-        for child in self.process.children():
+        for child in self.process.children(recursive=True):
             with contextlib.suppress(psutil.Error):
-                if "prviz.app.kernel" in child.cmdline():
+                if child.net_connections("tcp"):  # the processes that start them have none
                     found.append(child)
         return found
 
