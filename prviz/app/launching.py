@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 import multiprocessing
 import os
 import signal
@@ -71,7 +72,9 @@ class _ChildProcess(LocalProvisioner):
         context: Any = multiprocessing.get_context(START_METHOD)
         context.set_forkserver_preload([PRELOAD])
         connection_file = os.path.realpath(self.parent.connection_file)  # type: ignore[union-attr]
-        arguments = (connection_file, options.get("cwd") or os.curdir, options["env"])
+        # As plain strings. Some keys are Voila's own objects, and would make the kernel import it.
+        environment = json.loads(json.dumps(options["env"]))
+        arguments = (connection_file, options.get("cwd") or os.curdir, environment)
         process = context.Process(target=run_kernel, args=arguments)
         await asyncio.to_thread(process.start)  # the first start waits for the imports
         self.process, self.pid = process, process.pid
