@@ -79,6 +79,10 @@ ILL_POSED = {
     "oversampled Fourier": lambda rng: fourier(48, 12),
     "oversampled 2-D Fourier": lambda rng: np.kron(fourier(8, 4), fourier(8, 4)),
     "real rows, complex signal": lambda rng: gaussian(rng, 160, 16).astype(complex),
+    "two blocks, weakly linked": lambda rng: two_blocks(rng) + 1e-3 * gaussian(rng, 240, 24),
+    "rows nearly repeated": lambda rng: (
+        np.repeat(gaussian(rng, 26, 20), 8, axis=0) + 1e-3 * gaussian(rng, 208, 20)
+    ),
     "two masks": lambda rng: masked_fourier(rng, 2, 4),
 }
 FAMILIES = WELL_POSED | ILL_POSED

@@ -78,11 +78,13 @@ class Fitter:
             del part, steps  # and with them the copy of A
             yield x
         limit = _FIRST_DESCENT if can_factor(problem) else _LONGEST_DESCENT
-        steps = conjugate_steps(
-            problem, x, self.weights, self.precondition, SinglePrecision.of(problem)
-        )
+        single = SinglePrecision.of(problem)
+        steps = conjugate_steps(problem, x, self.weights, self.precondition, single)
         x, is_flat = yield from _until_flat(islice(steps, limit), ROUGH)
-        del steps
+        if single:  # the run still holds an Ax that was summed from rounded steps
+            problem.remember(x, problem.operator.forward(x))
+            problem.charge(0.5)
+        del steps, single
         if not is_flat and self.least_squares:
             x = yield from self.descend(x, self.weights, ROUGH)
         return x

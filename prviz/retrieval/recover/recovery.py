@@ -53,8 +53,8 @@ class Recovery(NamedSolver):
     """The solver behind `recover`.
 
     Conjugate gradients descend on Σ (|zᵢ|² − yᵢ)²/(yᵢ + 0.1·mean y). A fit that is not exact is
-    refined with weights that suit its noise and spare its outliers. Then message passing and
-    reflections search from new random starts, until there is evidence that no fit is better.
+    refined with weights that suit its noise and spare its outliers. Then message passing
+    searches from new random starts, until there is evidence that no fit is better.
 
     With ample samples in a large matrix, the first step is a whole descent on a part of them, down
     to the residual `tol`.

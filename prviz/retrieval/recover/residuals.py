@@ -12,6 +12,7 @@ from prviz.retrieval.problem import Problem
 DARK = 0.1  # of the typical intensity; it is added to every sample's, so that no weight is infinite
 OUTLIER = 6.0  # standard deviations
 _BRIGHTEST = 20  # times the 80th percentile: brighter samples count as no more than that in a mean
+_FAINTEST = 1e-30  # of the data's mean, so that even x = 0 has a typical intensity
 _TRUSTED, _TRUSTED_DEVIATIONS = 0.75, 1.15  # a share of Gaussian noise, and the bound on that share
 
 
@@ -43,9 +44,8 @@ def typical_intensities(problem: Problem, intensities: Array) -> Array:
     rows = problem.scales.balance[0]
     balanced = np.maximum(intensities, 0) / rows
     lit = balanced[balanced > 0]
-    if not lit.size:
-        return typical_intensities(problem, problem.y)
-    return rows * np.minimum(balanced, _BRIGHTEST * _quantile(lit, 0.8)).mean()
+    energy = np.minimum(balanced, _BRIGHTEST * _quantile(lit, 0.8)).mean() if lit.size else 0.0
+    return rows * max(energy, _FAINTEST * problem.y.mean() / problem.gain)
 
 
 def descent_weights(problem: Problem) -> Array:

@@ -1,16 +1,18 @@
 """Further starts for a search: independent ones, and one aimed at a symmetry of the problem."""
 
+import math
+
 import numpy as np
 
 from prviz.base.arguments import Array
 from prviz.base.pauses import finish
 from prviz.core.geometry import gaussian_vector, norm
-from prviz.retrieval.operators.least_squares import LeastSquares
 from prviz.retrieval.problem import Problem
 from prviz.retrieval.recover.fitting import CLOSE, Fitter
 from prviz.retrieval.recover.residuals import typical_intensities
 
-_PROJECTION_TOL = 1e-8
+_PROJECTION_TOL = 1e-6
+_GAUSSIAN_EVENNESS = 0.7, 0.95  # mean |z| over its root mean square: 0.80 if real, 0.89 if complex
 
 
 def balanced_start(problem: Problem, rng: np.random.Generator) -> Array:
@@ -33,26 +35,43 @@ def relaxed_start(problem: Problem, x: Array, rng: np.random.Generator) -> Array
     return (x * np.exp(-0.5j * np.angle(x @ x))).real.copy()
 
 
-def mirror_image(
-    problem: Problem, least_squares: LeastSquares, x: Array, rng: np.random.Generator
-) -> Array:
-    """The signal that has the data of x, if A has a symmetry. Otherwise it is just another start.
+def spread_of_one_sample(fitter: Fitter, rng: np.random.Generator) -> Array:
+    """Let one sample spread to others, by projections on the range of A and random real weights.
 
-    Let one sample spread through the range of A, by projections and real weights. If a real A falls
-    into blocks, in any basis, it stays within its own block, whose sign is then free. If a complex
-    A has conjugate twins, as Fourier rows do, its phases are the axis about which they reflect.
+    The result, an (m,) array, shows structure in A whatever the basis of x. With independent rows
+    it looks like Gaussian noise. With local rows it stays near the sample, and with blocks it stays
+    in one. If A has conjugate twins, as Fourier rows do, its phases are the axis of their mirror.
     """
-    z, sizes = problem.forward(x), np.sqrt(problem.scales.balance[0])
-    spread = np.zeros_like(z)
-    spread[np.argmax(np.abs(z) / sizes * rng.random(problem.m))] = 1
+    problem = fitter.problem
+    x = balanced_start(problem, rng)
+    spread = np.zeros(problem.m, x.dtype)
+    spread[np.argmax(_sizes(problem, problem.forward(x)))] = 1
     for _ in range(3):
         target = spread / norm(spread) * rng.standard_normal(problem.m)
-        spread = problem.forward(least_squares.solve(target, 0 * x, tol=_PROJECTION_TOL))
+        spread = problem.forward(fitter.least_squares.solve(target, 0 * x, tol=_PROJECTION_TOL))
+    return spread
+
+
+def looks_gaussian(problem: Problem, z: Array) -> bool:
+    """Whether an (m,) array is neither gathered in a few rows nor of one size in all."""
+    sizes = _sizes(problem, z)
+    low, high = _GAUSSIAN_EVENNESS
+    return low * norm(sizes) < sizes.sum() / math.sqrt(problem.m) < high * norm(sizes)
+
+
+def mirror_image(fitter: Fitter, x: Array, spread: Array) -> Array:
+    """Another signal with the data of x, if `spread` shows a twin or a block to flip."""
+    problem = fitter.problem
+    z = problem.forward(x)
     if problem.is_complex:
-        return least_squares.solve(np.sign(spread) ** 2 * z.conj(), x)
-    reach = np.abs(spread) / sizes
+        return fitter.least_squares.solve(np.sign(spread) ** 2 * z.conj(), x)
+    reach = _sizes(problem, spread)
     reach = np.log(np.maximum(reach / reach.max(), _PROJECTION_TOL))
     border = reach.min() / 2
     for _ in range(5 if border else 0):  # two-means, between the rows reached and the others
         border = (reach[reach > border].mean() + reach[reach <= border].mean()) / 2
-    return least_squares.solve(np.where(reach > border, z, -z), x)
+    return fitter.least_squares.solve(np.where(reach > border, z, -z), x)
+
+
+def _sizes(problem: Problem, z: Array) -> Array:
+    return np.abs(z) / np.sqrt(problem.scales.balance[0])

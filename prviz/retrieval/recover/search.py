@@ -17,9 +17,11 @@ from prviz.retrieval.recover.message_passing import message_passing
 from prviz.retrieval.recover.residuals import balanced_residual
 from prviz.retrieval.recover.sensitivity import Sensitivity
 
-MOST_RESTARTS = 12  # by message passing; a user's own data get as many again by other means
-_MOST_AFTER_EXACT = 8
-_ENOUGH_AGREEING, _FEWEST_AGREEING = 5, 3  # starts that end a search, and that pass at its end
+MOST_RESTARTS = 12  # twice as many where the measurements show structure
+# Starts that must agree to end a search: on an exact fit, on a noisy one, and where there is
+# structure, as then a rival may attract half of them. `_FEWEST_AGREEING` pass at the search's end.
+_AGREEING_EXACT, _AGREEING_NOISY, _AGREEING_STRUCTURED, _FEWEST_AGREEING = 2, 4, 9, 3
+_NO_MIRROR = 0.2  # a residual above which a mirror image is just another start
 _SAME = 0.1  # the relative distance within which two starts have found one fit
 _IDENTICAL = 0.01  # and within which refining the second would only repeat the first
 _TRAP = 3  # a descent that ends with this many times the least loss so far is not refined
@@ -46,7 +48,7 @@ class Search:
 
     def __init__(self, fitter: Fitter, rng: np.random.Generator, most_restarts: int) -> None:
         self.fitter, self.problem, self._rng = fitter, fitter.problem, rng
-        self._most_restarts = most_restarts * (1 if self.problem.is_drawn else 2)
+        self._most_restarts = most_restarts
         self._attempts: list[Attempt] = []
         self._is_proved = False  # by the law of A, or by a certificate
         self._examined: Fit | None = None
@@ -61,7 +63,10 @@ class Search:
             else:
                 finish(self._restart())
                 yield self.best.x
-        if self.is_confirmed and not (self._is_proved or is_generic(self.problem)):
+        is_open = self.problem.has_enough_samples and not (
+            self._is_proved or is_generic(self.problem)
+        )
+        if is_open and self.is_confirmed:
             self._try_mirror_image()
         yield self.best.x
 
@@ -121,19 +126,35 @@ class Search:
                 best.is_exact or is_below_every_trap(problem, best.noise.misfit)
             )
             self._is_proved = is_known or self._sensitivity.has_certificate()
-        if self._is_proved or self.starts > self._most_restarts:
+        if self._is_proved:
             return True
-        if not best.is_exact:
-            return self.agreeing >= _ENOUGH_AGREEING
-        first_exact = [attempt.fit for attempt in self._attempts].index(best)
-        has_tried_enough = self.starts > first_exact + _MOST_AFTER_EXACT
-        return self.rival_distance > _SAME or self.agreeing >= _FEWEST_AGREEING or has_tried_enough
+        if best.is_exact and self.rival_distance > _SAME:
+            return True
+        if self._has_structure:
+            return self.agreeing >= _AGREEING_STRUCTURED or self.starts > 2 * self._most_restarts
+        enough = _AGREEING_EXACT if best.is_exact else _AGREEING_NOISY
+        return self.agreeing >= enough or self.starts > self._most_restarts
+
+    @cached_property
+    def _spread(self) -> Array:
+        return restarts.spread_of_one_sample(self.fitter, self._rng)
+
+    @property
+    def _has_structure(self) -> bool:
+        """Whether the rows or the data are unlike random ones, so that rivals are likelier."""
+        problem = self.problem
+        if problem.is_drawn:
+            return False
+        return not all(
+            restarts.looks_gaussian(problem, z)
+            for z in (self._spread, problem.amplitudes * self.best.noise.kept)
+        )
 
     def _restart(self) -> Generator[Array, None, None]:
         problem, fitter = self.problem, self.fitter
         least_squares = fitter.least_squares
         x = start = restarts.balanced_start(problem, self._rng)
-        if problem.is_drawn or self.starts % 2:
+        if self.starts % 2 or not self._has_structure:
             for x in message_passing(problem, least_squares, start):
                 yield x
         elif not problem.is_complex:
@@ -144,8 +165,10 @@ class Search:
     def _try_mirror_image(self) -> None:
         """Independent starts may all miss a twin by chance, so aim one at it."""
         fitter, best = self.fitter, self.best
-        if self.problem.has_enough_samples and best.x.any():
-            x = restarts.mirror_image(self.problem, fitter.least_squares, best.x, self._rng)
+        x = restarts.mirror_image(fitter, best.x, self._spread)
+        reached = balanced_residual(self.problem, self.problem.misfit(x) * best.noise.kept)
+        least = balanced_residual(self.problem, best.noise.misfit * best.noise.kept)
+        if reached < _NO_MIRROR + least or self._has_structure:
             x = finish(fitter.descend(x, best.noise.weights, ROUGH))
             finish(self._add(x, is_independent=False))
 

@@ -18,8 +18,9 @@ _MOST_STEPS = 500
 _MOST_DRAWS, _DIRECTIONS_DRAWN = 6, 100  # of noise; fewer draws do where x has many directions
 _FEWEST_FOR_CERTIFICATE = 4  # samples for each unknown; with fewer, none was ever found
 _DROWNED, _UNDETERMINED = 2, 0.5  # times the residual's χ², and the error that is then assumed
-_SOFTENING = 0.5  # of the typical intensity, in the certificate's first weights
-_CURVATURE_TOL = 0.02
+_ALL_SEEN = 1e-3  # a blind direction would leave about 1 of a vector of unit entries
+_SOFTENING = 2  # of the typical intensity, in the certificate's first weights
+_CURVATURE_TOL = 0.03
 _NEAREST_RIVAL, _FARTHEST_TRUTH = 0.05, 0.5  # the distances that a certificate must bound
 
 
@@ -28,7 +29,7 @@ class Sensitivity:
 
     def __init__(self, problem: Problem, fit: Fit, precondition: Callable[[Array], Array]) -> None:
         self._problem, self._x, self._noise = problem, fit.x, fit.noise
-        self._precondition = precondition
+        self._is_exact, self._precondition = fit.is_exact, precondition
         self._z = problem.forward(fit.x)
         self._fast = SinglePrecision.of(problem) or problem
         self._rng = stream(0, "sensitivity")
@@ -42,7 +43,8 @@ class Sensitivity:
         problem, noise = self._problem, self._noise
         spare = max(noise.kept.sum() - problem.degrees_of_freedom, 1) / noise.kept.sum()
         products, tol = (self._fast, 0.2) if is_well_conditioned else (problem, 1e-3)
-        draws = min(_DIRECTIONS_DRAWN // problem.n + (1 if is_well_conditioned else 3), _MOST_DRAWS)
+        fewest = 1 if is_well_conditioned else 3
+        draws = 1 if self._is_exact else min(fewest + _DIRECTIONS_DRAWN // problem.n, _MOST_DRAWS)
         shifts = []
         for _ in range(draws):
             signs = self._rng.choice([-1.0, 1.0], problem.m)
@@ -70,12 +72,11 @@ class Sensitivity:
         """Remove from a random vector all that J can see. How far could x move along the rest?"""
         problem, weights = self._problem, self._noise.weights
         root = np.sqrt(problem.scales.balance[1])
-        probe = self._without_phase(
-            gaussian_vector(self._rng, problem.n, problem.is_complex) / root
-        )
-        rest = probe - self._refit(problem, weights * self._change(problem, probe), weights, 1e-10)
-        if norm(rest * root) < 1e-4:
-            return 0.0
+        rest = self._without_phase(gaussian_vector(self._rng, problem.n, problem.is_complex) / root)
+        for _ in range(2):
+            rest = rest - self._refit(problem, weights * self._change(problem, rest), weights, 1e-6)
+            if norm(rest * root) < _ALL_SEEN:
+                return 0.0
         seen = norm(np.sqrt(weights) * self._change(problem, rest))
         return norm(rest) / seen if seen else math.inf
 
