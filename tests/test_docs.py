@@ -38,3 +38,13 @@ def test_every_public_name_exists_and_is_in_the_reference():
     assert set(pv.__all__) <= set(listed)
     assert all(getattr(pv, name) is not None for name in pv.__all__)
     assert re.match(r"\d+\.\d+", pv.__version__)
+
+
+def test_the_rank_one_example_follows_its_state_evolution():
+    namespace = {"__name__": "__main__"}
+    exec("\n".join(blocks(ROOT / "docs" / "extending.md")[:2]), namespace)
+    assert "Converged" in namespace["explorer"].wait().message
+    *_, (run, predicted) = namespace["factorise"](n=30, step_size=0.2, seed=1)
+    assert run.steps > 40
+    assert run.alpha == pytest.approx(predicted.alpha[: run.steps + 1], abs=1e-13)
+    assert run.beta == pytest.approx(predicted.beta[: run.steps + 1], abs=1e-13)

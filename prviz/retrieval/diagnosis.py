@@ -94,12 +94,11 @@ class Diagnosis:
         if not self.is_within_tol and self._exceeds_stated_noise(self._kept_residual):
             return self._stalled(f"Noise of the stated size, {problem.noise:g}, cannot explain it.")
         if not search.is_confirmed:
-            return Verdict(
-                "stalled",
-                f"Stalled with residual {self._residual:.2g}: only {search.agreeing} of "
-                f"{search.starts} starts found the best fit, so the data may not determine x. "
-                "More samples would help.",
-            )
+            doubt = f"Only {search.agreeing} of {search.starts} starts found the best fit."
+            if search.could_be_trap:
+                doubt = "With so few samples, a trap can fit as well as that."
+            state = f"Stalled with residual {self._residual:.2g}, at what may be no solution."
+            return Verdict("stalled", f"{state} {doubt} More samples would help.")
         return None
 
     def _ambiguity(self) -> Verdict | None:
@@ -110,8 +109,11 @@ class Diagnosis:
                 return self._not_unique("x can move far without changing the data")
             return self._not_unique("the data do not determine x: such noise can move it far")
         if search.rival_distance > max(_NEAREST_RIVAL, 5 * search.error_bar):
-            if problem.is_complex and search.ties(problem.misfit(search.best.x.conj())):
-                return self._not_unique("x's conjugate fits as well. If x is real, pass A.real")
+            twin = search.best.x.conj()
+            if relative_distance(twin, self.x) > _NEAREST_RIVAL and search.ties(
+                problem.misfit(twin)
+            ):
+                return self._not_unique("x's conjugate fits as well. For a real x, pass a real A")
             away = f"at a relative distance of {search.rival_distance:.2g}"
             return self._not_unique(f"another signal fits as well, {away}")
         if self._is_exact and self._has_known_rival():

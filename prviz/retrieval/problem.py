@@ -328,17 +328,6 @@ class Problem(Objective):
         independent = self.m - self.operator.dependent_samples
         return independent >= self.degrees_of_freedom + (self.n > 1)
 
-    @cached_property
-    def repeats(self) -> Array:
-        """For each row of A, how many are parallel to it, itself included."""
-        if self.is_drawn:
-            return np.ones(self.m)
-        # Parallel rows give two random vectors the same ratio.
-        probes = stream(0, "repeats").standard_normal((2, self.n)) / np.sqrt(self.scales.balance[1])
-        first, second = (np.abs(self.operator.forward(probe)) for probe in probes)
-        _, group, sizes = np.unique(np.arctan2(first, second).round(9), False, True, True)
-        return sizes[group]
-
     def with_data(self, A: Operator, y: Array) -> Problem:
         """A plain problem on an operator with the entries of this one, so with the same scales."""
         other = Problem(A, y)

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from scipy.sparse.linalg import LinearOperator
@@ -42,6 +44,27 @@ def test_statuses(problem, options, status, words):
     assert words in run.message
     assert np.isfinite(run.x).all()
     assert len(run.loss) == len(run.error) == len(run.passes) == run.steps + 1
+
+
+def test_an_oscillation_reports_its_whole_swing():
+    run = pv.solve(pv.Problem.synthetic(100, seed=3), pv.GradientDescent(0.35), seed=3)
+    latest = run.residual[-50:]
+    assert latest.max() > 2 * latest.min()
+    assert f"between {latest.min():.2g} and {latest.max():.2g}" in run.message
+
+
+def test_only_a_real_cycle_stops_a_solver_without_a_step_size(problem):
+    def cycle(problem, x, rng):
+        yield from itertools.cycle([x, 2 * x, x[::-1]])
+
+    def wander(problem, x, rng):
+        return (rng.standard_normal(50) / 7 for _ in itertools.count())
+
+    run = pv.solve(problem, cycle, seed=0)
+    assert run.status == "oscillating"
+    assert "step size" not in run.message
+    assert pv.solve(problem, wander, max_steps=500, seed=0).steps == 500
+    assert pv.solve(pv.Problem.synthetic(100, 300, seed=6), pv.Kaczmarz(), seed=6).error[-1] < 1e-6
 
 
 def test_a_trap_is_a_stall_and_noise_is_a_floor():

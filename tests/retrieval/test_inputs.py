@@ -72,6 +72,23 @@ def test_entries_that_are_not_finite(bad):
         pv.Problem(sparse.csr_array(matrix), Y)
 
 
+@pytest.mark.parametrize(
+    "wrap", [np.asarray, list, pd.Series, np.atleast_2d, np.ma.masked_invalid, np.vstack]
+)
+def test_the_advice_on_a_missing_sample_works_when_pasted(wrap):
+    session = {"np": np, "A": A, "y": wrap(np.where(np.arange(500) == 3, np.nan, Y))}
+    with pytest.raises(ValueError, match=r"y\[3\]") as refusal:
+        pv.Problem(A, session["y"])
+    exec(str(refusal.value).split("samples: ")[1], session)
+    np.testing.assert_array_equal(pv.Problem(session["A"], session["y"]).y, np.delete(Y, 3))
+
+
+def test_integers_that_would_not_fit_as_floats_are_refused(monkeypatch):
+    monkeypatch.setenv("PRVIZ_MEMORY_GB", "0.6")
+    with pytest.raises(MemoryError, match=r"A in double precision would need 0\.96 GB"):
+        pv.Problem(np.broadcast_to(np.int8(1), (120_000, 1000)), np.ones(120_000))
+
+
 def test_a_transposed():
     with pytest.raises(ValueError, match=r"\(50, 500\).*\(500,\).*A\.T"):
         pv.Problem(A.T, Y)

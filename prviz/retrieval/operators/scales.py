@@ -1,13 +1,16 @@
 """The units of A: overall, and row by row and column by column where those differ widely."""
 
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from prviz.base.arguments import Array
+from prviz.base.randomness import stream
 from prviz.retrieval.operators.operator import Operator
 
 _SINKHORN_ROUNDS = 4
+_COMPARISONS = 32
 
 
 class Scales:
@@ -41,6 +44,26 @@ class Scales:
             rows = _positive(A.row_energies(1 / columns))
             columns = _positive(A.column_energies(1 / rows))
         return rows, columns
+
+    @cached_property
+    def repeats(self) -> Array:
+        """For each row, how many are parallel to it or nearly so, itself included.
+
+        Such rows rank random vectors alike. A group counts as at most m/n, since rows that merely
+        share a large mean do so too.
+        """
+        A = self._operator
+        m, n = A.shape
+        if A.is_standard:
+            return np.ones(m)
+        rng, root = stream(0, "repeats"), np.sqrt(self.balance[1])
+        sizes = (np.abs(A.forward(rng.standard_normal(n) / root)) for _ in range(_COMPARISONS + 1))
+        signature = np.zeros(m, np.int64)
+        for first, second in pairwise(sizes):
+            signature = 2 * signature + (first > second)
+        _, group, counts = np.unique(signature, return_inverse=True, return_counts=True)
+        is_zero = A.row_sizes == 0
+        return np.where(is_zero, m, np.minimum(counts[group], max(m / n, 1)))
 
 
 def _positive(energies: Array) -> Array:

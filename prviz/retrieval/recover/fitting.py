@@ -58,7 +58,7 @@ class Fitter:
     @cached_property
     def least_squares(self) -> LeastSquares:
         self._is_factored = True
-        return LeastSquares(self.problem, self.problem.repeats)
+        return LeastSquares(self.problem, self.problem.scales.repeats)
 
     def precondition(self, gradient: Array) -> Array:
         if self._is_factored:

@@ -7,8 +7,6 @@ from prviz.retrieval.recover.fitting import OFF_THE_FLOOR, explained_by_stated_n
 
 _PLENTY = 4  # samples for each unknown
 _FEWEST_DISCRETE = 30  # unknowns; with fewer, rows of ±1 or ±i can repeat or have symmetries
-# Spurious minima lie above this residual, once it is corrected for the share of the samples that
-# the unknowns can absorb.
 _LOWEST_TRAP = 0.15
 
 
@@ -23,10 +21,15 @@ def is_generic(problem: Problem) -> bool:
     return problem.is_drawn and problem.has_enough_samples and is_large_enough
 
 
+def lowest_trap(problem: Problem, samples: float) -> float:
+    """The residual above which the spurious minima of Gaussian problems were found to lie."""
+    spare = max(1 - problem.degrees_of_freedom / samples, 0)  # the share that x cannot absorb
+    return _LOWEST_TRAP * spare**2
+
+
 def is_below_every_trap(problem: Problem, misfit: Array) -> bool:
     """Whether, on a generic design, only the signal's own basin has a misfit this small."""
     if has_plenty(problem) and explained_by_stated_noise(problem, misfit):
         return True
-    spare = 1 - problem.degrees_of_freedom / problem.m
-    highest = min(_LOWEST_TRAP * spare**2, OFF_THE_FLOOR * (problem.noise or 0))
+    highest = min(lowest_trap(problem, problem.m), OFF_THE_FLOOR * (problem.noise or 0))
     return norm(misfit) <= highest * norm(problem.y)

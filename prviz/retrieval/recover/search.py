@@ -12,7 +12,12 @@ from prviz.base.pauses import finish
 from prviz.core.geometry import distance, norm
 from prviz.retrieval.recover import restarts
 from prviz.retrieval.recover.fitting import ROUGH, Fit, Fitter, best_of
-from prviz.retrieval.recover.known_designs import has_plenty, is_below_every_trap, is_generic
+from prviz.retrieval.recover.known_designs import (
+    has_plenty,
+    is_below_every_trap,
+    is_generic,
+    lowest_trap,
+)
 from prviz.retrieval.recover.message_passing import message_passing
 from prviz.retrieval.recover.residuals import balanced_residual
 from prviz.retrieval.recover.sensitivity import Sensitivity
@@ -21,6 +26,7 @@ MOST_RESTARTS = 12  # twice as many where the measurements show structure
 # Starts that must agree to end a search: on an exact fit, on a noisy one, and where there is
 # structure, as then a rival may attract half of them. `_FEWEST_AGREEING` pass at the search's end.
 _AGREEING_EXACT, _AGREEING_NOISY, _AGREEING_STRUCTURED, _FEWEST_AGREEING = 2, 4, 9, 3
+_FEW = 3  # samples for each unknown
 _NO_MIRROR = 0.2  # a residual above which a mirror image is just another start
 _SAME = 0.1  # the relative distance within which two starts have found one fit
 _IDENTICAL = 0.01  # and within which refining the second would only repeat the first
@@ -93,7 +99,19 @@ class Search:
     @property
     def is_confirmed(self) -> bool:
         """Whether there is reason to think that no fit is better than the best one found."""
-        return self._is_proved or self.best.is_exact or self.agreeing >= _FEWEST_AGREEING
+        if self._is_proved or self.best.is_exact:
+            return True
+        return self.agreeing >= _FEWEST_AGREEING and not self.could_be_trap
+
+    @property
+    def could_be_trap(self) -> bool:
+        """Whether, with so few samples, a trap may leave this residual and attract most starts."""
+        problem, noise = self.problem, self.best.noise
+        distinct = np.sum(noise.kept / problem.scales.repeats)
+        if distinct >= _FEW * problem.degrees_of_freedom:
+            return False
+        residual = balanced_residual(problem, noise.misfit * noise.kept)
+        return residual > 2 * lowest_trap(problem, distinct)
 
     @property
     def rival_distance(self) -> float:
@@ -133,7 +151,7 @@ class Search:
         if self._has_structure:
             return self.agreeing >= _AGREEING_STRUCTURED or self.starts > 2 * self._most_restarts
         enough = _AGREEING_EXACT if best.is_exact else _AGREEING_NOISY
-        return self.agreeing >= enough or self.starts > self._most_restarts
+        return (self.agreeing >= enough and self.is_confirmed) or self.starts > self._most_restarts
 
     @cached_property
     def _spread(self) -> Array:
