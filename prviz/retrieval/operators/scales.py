@@ -54,7 +54,7 @@ class Scales:
         """
         A = self._operator
         m, n = A.shape
-        if A.is_standard:
+        if A.is_standard or n == 1:
             return np.ones(m)
         rng, root = stream(0, "repeats"), np.sqrt(self.balance[1])
         sizes = (np.abs(A.forward(rng.standard_normal(n) / root)) for _ in range(_COMPARISONS + 1))

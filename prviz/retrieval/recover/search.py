@@ -111,7 +111,7 @@ class Search:
         if distinct >= _FEW * problem.degrees_of_freedom:
             return False
         residual = balanced_residual(problem, noise.misfit * noise.kept)
-        return residual > 2 * lowest_trap(problem, distinct)
+        return residual > lowest_trap(problem, distinct)
 
     @property
     def rival_distance(self) -> float:
