@@ -57,8 +57,8 @@ def outcome(run: Run) -> str:
         return run.message
     ending = "Out of steps" if run.status == "out of steps" else "Settled"
     return (
-        f"{ending}, far from x♮: after {run.steps:,} steps the residual is {residual:.2g}, "
-        f"but the error is {error:.2g}."
+        f"{ending}, far from x♮: after {run.steps:,} steps the error is {error:.2g}, "
+        f"with a residual of {residual:.2g}."
     )
 
 

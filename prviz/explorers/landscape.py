@@ -98,10 +98,11 @@ def draw(snapshot: Snapshot, t: int | None) -> Frame:
         *map(marks.unlisted, _path(path, t, marks.THIS_RUN, theme.INK)),
     ]
     solved = np.mean((snapshot.fates == "x♮") | (snapshot.fates == "−x♮"))
+    within = f" in {_BASIN_STEPS:,} steps" if "unsettled" in snapshot.fates else ""
     panels = [
         _panel("sample", "The loss f", sample, f"m = {problem.m:,}"),
         _panel("population", "The population loss F", limit, "m = ∞"),
-        _panel("basins", "Where starts end", basins, f"{solved:.0%} reach ±x♮"),
+        _panel("basins", "Where starts end", basins, f"{solved:.0%} reach ±x♮{within}"),
         replace(region.region_panel(problem, plane.region, path.alpha, path.beta, t), hint=_HINT),
     ]
     return Frame(panels, _summary(snapshot), last, f"t = {t}")

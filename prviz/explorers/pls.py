@@ -262,16 +262,16 @@ def _summary(snapshot: Snapshot) -> str:
         parts.append("No run has left the saddle. With no noise, nothing supplies an overlap.")
     elif not floor:
         parts.append(f"With no noise there is no floor: at the last step {median}.")
+    elif floor > _HIGHEST_FLOOR:
+        parts.append(f"{_escapes(runs)}, and {median}. The predictions assume a far smaller η.")
     elif _is_on_floor(snapshot)[-1].mean() < 0.5:
-        parts.append(f"{_escapes(runs)}, but most are not yet on the floor: {median}.")
+        parts.append(f"{_escapes(runs)}. Most have yet to reach the floor: {median}.")
     else:
         mean = np.mean(1 - runs.overlap[_is_on_floor(snapshot)])
         parts.append(
             f"{_escapes(runs)}. On the floor, 1 − h₁² averages {mean:.2g}; "
             f"theory puts it at ηφ = {floor:.2g}."
         )
-    if floor > _HIGHEST_FLOOR:
-        parts.append("The predictions assume a far smaller η.")
     if isinstance(runs.model, pls.DataModel):
         parts.append("Digits: Alpaydin and Kaynak, CC BY 4.0.")
     return " ".join(parts)

@@ -204,7 +204,7 @@ def _result(snapshot: Snapshot, finished: dict[str, Finish]) -> str:
     lower = ""
     if winners[0] in floors:
         first += " to the noise floor"
-        lowest = min(floors, key=lambda label: floors[label])
+        lowest = min(floors, key=lambda label: float(f"{floors[label]:.2g}"))  # as it is shown
         if floors[lowest] < _CLEARLY_LOWER * min(floors.get(label, 0) for label in winners):
             lower = f"“{lowest}” got lower, to {floors[lowest]:.2g}."
     return common.sentences(

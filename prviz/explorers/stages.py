@@ -178,7 +178,7 @@ def substage_panel(
         marks.upright(t),
     ]
     end = steps if times.t_gamma is None else min(steps, _round_up(1.3 * times.t_gamma, 25))
-    note = ", ".join(f"{name} = {time}" for name, time in reached.items())
+    note = ", ".join(f"{name} = {time}" for name, time in reached.items()) or "none reached"
     return Panel("substages", "Substages", time_axis(end), Axis("size", 0, 1.45), traces, note)
 
 
@@ -205,7 +205,7 @@ def _scaling_panel(snapshot: Snapshot) -> Panel:
     highest = drawn[np.isfinite(drawn)].max(initial=0) or steps
     x = Axis("n", 0.8 * _SMALLEST_N, 1.25 * largest_n, log=True)
     y = Axis("T<sub>γ</sub>", 0, _round_up(highest, 20) if law else max(steps, highest))
-    return Panel("scaling", "The length of Stage 1", x, y, traces, "log n is a straight line")
+    return Panel("scaling", "The length of Stage 1", x, y, traces, "log n would be straight")
 
 
 def _round_up(value: float, unit: int) -> int:
@@ -250,7 +250,7 @@ def _summary(snapshot: Snapshot) -> str:
     if population is not None:
         others.append(f"the population takes {population}")
     unfinished = np.isinf(lengths).sum()
-    failures = f"{unfinished} of {len(lengths)} runs diverged or never left it."
+    failures = f"{unfinished} of {len(lengths)} runs diverged or were in it at step {steps:,}."
     return common.sentences(
         "; ".join([f"At n = {n:,} the median Stage 1 {lasts}", *others]) + ".",
         failures if unfinished else "",

@@ -171,12 +171,12 @@ def _summary(snapshot: Snapshot, path: Path) -> str:
     is_past_limit = limit is not None and snapshot.step_size >= limit
     parts = [common.outcome(run)]
     if limit is not None and (is_past_limit or run.status in ("oscillating", "diverged")):
-        parts.append(f"At x♮ these samples allow η up to about {limit:.3g}.")
+        parts.append(f"The predicted limit for these samples is η = {limit:.3g}.")
     parts.append(common.caveat(snapshot.problem))
     if prediction is not None:
         parts.append(_prediction_sentence(prediction, path))
     elif snapshot.refusal:
-        parts.append("There is no forecast beyond that." if is_past_limit else snapshot.refusal)
+        parts.append("There is no forecast past it." if is_past_limit else snapshot.refusal)
     return common.sentences(*parts)
 
 
