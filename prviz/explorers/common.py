@@ -7,6 +7,7 @@ from prviz.core.run import Run
 from prviz.explorers.problems import MOST_SAMPLES, is_real_gaussian
 from prviz.figures.controls import SeedBox, Slider, decades, evenly
 from prviz.figures.view import Params
+from prviz.retrieval.diagnosis import too_few_samples
 from prviz.retrieval.problem import Problem
 
 Item = TypeVar("Item")
@@ -56,10 +57,10 @@ def outcome(run: Run) -> str:
     if error <= FAILED_ERROR or run.status not in ("out of steps", "noise floor"):
         return run.message
     ending = "Out of steps" if run.status == "out of steps" else "Settled"
-    return (
-        f"{ending}, far from x♮: after {run.steps:,} steps the error is {error:.2g}, "
-        f"with a residual of {residual:.2g}."
-    )
+    facts = f"after {run.steps:,} steps the error is {error:.2g}, with a residual of {residual:.2g}"
+    if isinstance(run.problem, Problem) and not run.problem.has_enough_samples:
+        facts += f"; {too_few_samples(run.problem)}"
+    return f"{ending}, far from x♮: {facts}."
 
 
 def progress(run: Run) -> str:

@@ -36,7 +36,6 @@ _SIZES = [16, 24, 32, 48, 64, 96, 128, 192, 256]
 
 @dataclass(frozen=True)
 class Snapshot:
-    problem: Problem
     run: Run
     original: Panel
     pattern: Panel
@@ -89,7 +88,7 @@ def compute(
 
     method, record = solvers.as_solver(solver), {"picture": thumbnail}
     for run in iterate(problem, method, "random", steps, common.TOLERANCE, seed, record=record):
-        yield Snapshot(problem, run, original, pattern, steps, credit)
+        yield Snapshot(run, original, pattern, steps, credit)
 
 
 def draw(snapshot: Snapshot, t: int | None) -> Frame:
@@ -103,16 +102,8 @@ def draw(snapshot: Snapshot, t: int | None) -> Frame:
         snapshot.pattern,
         error_panel([Path.of_run(run, "error")], snapshot.steps, t, [residual]),
     ]
-    message = common.sentences(common.outcome(run), _shortage(snapshot), snapshot.credit)
+    message = common.sentences(common.outcome(run), snapshot.credit)
     return Frame(panels, message, run.steps, f"t = {t}", progress=common.progress(run))
-
-
-def _shortage(snapshot: Snapshot) -> str:
-    """Why more steps cannot help, if there are fewer numbers measured than sought."""
-    m, unknowns = snapshot.problem.m, snapshot.problem.degrees_of_freedom
-    if m >= unknowns or snapshot.run.status == "not unique":  # whose message says as much
-        return ""
-    return f"One mask gives {m:,} intensities for {unknowns:,} real unknowns: many pictures fit."
 
 
 def _unused(params: Params) -> tuple[str, ...]:

@@ -63,7 +63,7 @@ def compute(
         raise ValueError(f"There is no sample {left_out:,} among {m:,}. Lower ℓ, or raise m.")
     index = left_out - 1
     problem = yield from problems.stored_problem(n, m, "gaussian", seed)
-    longest_row = yield from _longest_row(problem.A)
+    longest_row = yield from _longest_row(problem)
     x0 = start(problem, "random", seed)
     others = range(m) if m <= _EVERY_SAMPLE_UP_TO else theory.influential_samples(problem, x0)
     yield None
@@ -81,13 +81,14 @@ def compute(
         yield None
 
 
-def _longest_row(A: Array) -> problems.Work[float]:
+def _longest_row(problem: Problem) -> problems.Work[float]:
+    """max ‖aᵢ‖, for entries scaled to unit variance, as in `theory.incoherence`."""
     longest = 0.0
-    for first in range(0, len(A), _BLOCK_ROWS):
-        block = A[first : first + _BLOCK_ROWS]
+    for first in range(0, problem.m, _BLOCK_ROWS):
+        block = problem.A[first : first + _BLOCK_ROWS]
         longest = max(longest, math.sqrt(np.einsum("ij,ij->i", block, block).max()))
         yield None
-    return longest
+    return longest / math.sqrt(problem.gain)
 
 
 def draw(snapshot: Snapshot, t: int | None) -> Frame:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from prviz import theory
 from prviz.base.arguments import Array
 from prviz.core.descent import GradientDescent
 from prviz.core.driver import iterate
+from prviz.core.geometry import alpha_beta
 from prviz.core.run import Run
 from prviz.core.starts import StartAt, start_in_steps
 from prviz.explorers import common, problems
@@ -37,13 +38,20 @@ _STEP_LIMITS = problems.ResultCache(size=8)
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class Setting:
+    """What all the snapshots of a run share."""
+
     problem: Problem
-    run: Run
     population: theory.States
     step_size: float
     step_limit: float | None  # None where the theory does not give it
-    chosen: bool  # whether α₀ and β₀ set the start
+    is_chosen: bool  # whether α₀ and β₀ set the start
+    iterates: list[Array]  # so far, unless the run records its regions
+
+
+class Snapshot(NamedTuple):  # one is made at every step, and a tuple is the quickest to make
+    setting: Setting
+    run: Run
     prediction: theory.Prediction | None = None
     refusal: str = ""  # why there will be no prediction
 
@@ -67,17 +75,18 @@ def compute(
     start = _chosen_start(problem, alpha0, beta0) if init == "chosen" else init
     x0 = yield from start_in_steps(problem, start, seed)
     record = {} if problem.is_complex else region.probes(problem, steps)
-    descent = GradientDescent(step_size)
-    runs = iterate(problem, descent, x0, steps, common.TOLERANCE, seed, record=record)
-    run = next(runs)
+    alpha, beta = alpha_beta(x0, problem.truth("This view"))
     # Rounding leaves α₀ near 1e-17 where 0 was meant, and the population would amplify it.
-    population = theory.state_evolution(round(run.alpha[0], 14), run.beta[0], step_size, steps)
-    setting = population, step_size, limit, init == "chosen"
-    yield Snapshot(problem, run, *setting)
-    for run in runs:
-        yield Snapshot(problem, run, *setting)
+    population = theory.state_evolution(round(alpha, 14), beta, step_size, steps)
+    setting = Setting(problem, population, step_size, limit, init == "chosen", iterates=[])
+    descent = GradientDescent(step_size)
+    for run in iterate(problem, descent, x0, steps, common.TOLERANCE, seed, record=record):
+        if not record and len(setting.iterates) == run.steps:
+            setting.iterates.append(run.x)
+        yield Snapshot(setting, run)
     if forecast:
-        yield from _forecast(Snapshot(problem, run, *setting), x0, steps)
+        yield BACKGROUND
+        yield from _forecast(setting, run, x0, steps)
 
 
 def _step_limit(problem: Problem) -> problems.Work[float | None]:
@@ -94,31 +103,30 @@ def _chosen_start(problem: Problem, alpha0: float, beta0: float) -> Array | Star
     return StartAt(alpha0, beta0)
 
 
-def _forecast(snapshot: Snapshot, x0: Array, steps: int) -> Iterator[Any]:
-    yield BACKGROUND
+def _forecast(setting: Setting, run: Run, x0: Array, steps: int) -> Iterator[Snapshot | None]:
     try:
-        predictions = theory.iterate_prediction(snapshot.run, x0, snapshot.step_size, steps)
+        predictions = theory.iterate_prediction(run, x0, setting.step_size, steps)
     except ValueError as reason:
-        yield replace(snapshot, refusal=str(reason))
+        yield Snapshot(setting, run, refusal=str(reason))
         return
     for prediction in predictions:
-        yield None if prediction is None else replace(snapshot, prediction=prediction)
+        yield None if prediction is None else Snapshot(setting, run, prediction)
 
 
 def draw(snapshot: Snapshot, t: int | None) -> Frame:
-    run, problem = snapshot.run, snapshot.problem
+    setting, run = snapshot.setting, snapshot.run
     t = cursor_at(t, run.steps)
-    population, path = Path.of_theory(snapshot.population), Path.of_run(run)
+    population, path = Path.of_theory(setting.population), Path.of_run(run)
     predicted = _predicted_path(snapshot.prediction)
     panels = [
         _path_panel(population, path, predicted, t),
         _ratio_panel(population, path, predicted, t),
         _error_panel(population, path, predicted, t),
     ]
-    if not problem.is_complex:
-        panels.append(region.run_panel(problem, run, t))
-    implied = {} if snapshot.chosen else _start_at(abs(path.alpha[0]), path.beta[0])
-    limit = snapshot.step_limit
+    if not setting.problem.is_complex:
+        panels.append(region.run_panel(setting.problem, run, setting.iterates, t))
+    implied = {} if setting.is_chosen else _start_at(abs(path.alpha[0]), path.beta[0])
+    limit = setting.step_limit
     landmarks = {} if limit is None else {"step_size": (limit, f"limit {limit:.3g}")}
     message = _summary(snapshot, path)
     progress = common.progress(run) if run.status == "running" else message
@@ -167,16 +175,17 @@ def _error_panel(population: Path, path: Path, predicted: Path, t: int) -> Panel
 
 
 def _summary(snapshot: Snapshot, path: Path) -> str:
-    run, limit, prediction = snapshot.run, snapshot.step_limit, snapshot.prediction
-    is_past_limit = limit is not None and snapshot.step_size >= limit
+    setting, run, prediction, refusal = snapshot
+    limit = setting.step_limit
+    is_past_limit = limit is not None and setting.step_size >= limit
     parts = [common.outcome(run)]
     if limit is not None and (is_past_limit or run.status in ("oscillating", "diverged")):
         parts.append(f"The predicted limit for these samples is η = {limit:.3g}.")
-    parts.append(common.caveat(snapshot.problem))
+    parts.append(common.caveat(setting.problem))
     if prediction is not None:
         parts.append(_prediction_sentence(prediction, path))
-    elif snapshot.refusal:
-        parts.append("There is no forecast past it." if is_past_limit else snapshot.refusal)
+    elif refusal:
+        parts.append("There is no forecast past it." if is_past_limit else refusal)
     return common.sentences(*parts)
 
 
@@ -186,10 +195,7 @@ def _prediction_sentence(prediction: theory.Prediction, path: Path) -> str:
         np.abs(prediction.alpha[:seen]) - np.abs(path.alpha),
         prediction.beta[:seen] - path.beta,
     ]
-    return (
-        f"The thin line is {prediction.description}; "
-        f"its largest gap in |α| or β is {np.nanmax(np.abs(gaps)):.2g}."
-    )
+    return f"Thin line: {prediction.description} (largest gap {np.nanmax(np.abs(gaps)):.2g})."
 
 
 def _start_at(x: float, y: float) -> Params:
@@ -212,8 +218,9 @@ VIEW = View(
     order=10,
     symbols=common.SYMBOLS
     | {
-        "forecast": "the theory at this m/n, given only Ax♮ and Ax⁰. For large m it is a curve "
-        "whose α₀ is fitted to the run. It is checked numerically, not proved",
+        "forecast": "the theory at this m/n, given only Ax♮, Ax⁰ and Ax¹. For large m it is a "
+        "curve whose α₀ is fitted to the run. It is checked numerically, not proved",
+        "largest gap": "between the forecast and the run, in |α| or in β, over all steps",
         "limit": "the mark on η: the largest step at which x♮ is stable, predicted from y",
     }
     | region.SYMBOLS,

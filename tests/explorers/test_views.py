@@ -6,18 +6,7 @@ import pytest
 
 import prviz as pv
 from tests.explorers.choices import SMALL, assert_same_picture
-
-VIEWS = pv.figures.views()
-
-
-def frame_of(name, preset=None, **changes):
-    view = VIEWS[name]
-    return view.frame(*view.settings(**view.presets.get(preset, {}) | changes))
-
-
-def trace(frame, panel, name):
-    (found,) = [p for p in frame.panels if p.key == panel]
-    return next(t for t in found.traces if t.get("name", "").startswith(name))
+from tests.explorers.frames import VIEWS, frame_of, trace
 
 
 @pytest.mark.parametrize("name", VIEWS)

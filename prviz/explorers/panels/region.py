@@ -25,12 +25,12 @@ _ON_THE_LINE = 1e-12  # a β so small that rounding decides its direction
 
 
 def probes(problem: Problem, steps: int) -> dict[str, Probe]:
-    """What a run must record for `run_panel`: an iterate or its region, whichever is cheaper."""
+    """What a run must record for `run_panel`. Nothing, if keeping its iterates is cheaper."""
     if problem.n == 2:  # one plane holds the whole path, in which β has a sign
         fixed, across = theory.Plane.from_problem(problem).region, axes(problem)[1]
         return {"region": lambda _, x: fixed, "height": lambda _, x: across @ x}
     if isinstance(problem.A, np.ndarray) and max(problem.m, steps) * problem.n <= _MOST_KEPT:
-        return {"x": lambda _, x: x}
+        return {}
     x_true = problem.truth("The near-independence region")
     s = problem.forward(x_true)
 
@@ -44,13 +44,13 @@ def probes(problem: Problem, steps: int) -> dict[str, Probe]:
     return {"region": region}
 
 
-def run_panel(problem: Problem, run: Run, t: int) -> Panel:
-    """The region at step t of a run that recorded `probes`."""
+def run_panel(problem: Problem, run: Run, iterates: list[Array], t: int) -> Panel:
+    """The region at step t of a run that recorded `probes`, or else from its iterates."""
     height = run.history("height") if problem.n == 2 else run.beta
-    if "x" in run.histories:
-        region = theory.near_independence_region(problem, run.histories["x"][t])
-    else:
+    if "region" in run.histories:
         region = run.histories["region"][t]
+    else:
+        region = theory.near_independence_region(problem, iterates[t])
     return region_panel(problem, region, run.alpha, height, t)
 
 
