@@ -151,7 +151,8 @@ def _substages(seed: int) -> Frame:
         for title, states in {"m = ∞": limit, "m = 10n": path}.items()
     ]
     caption = (
-        "Substages for n = 1000, η = 0.1, γ = 0.5 and c₄ = 0.2. The proof's order needs large m."
+        "Substages for n = 1000, η = 0.1, γ = 0.5 and c₄ = 0.2. "
+        "They come in the proof's order only at a larger m/n."
     )
     return Frame(panels, caption)
 

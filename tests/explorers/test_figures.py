@@ -160,5 +160,5 @@ def test_a_sweep_plots_its_means_with_labels_as_text():
     grid = {"x": [3, 1, 2], "kind": ["<a href='x'>", "b"]}
     result = pv.sweep(lambda x, kind, seed: x + len(kind), grid, trials=2, progress=False)
     curves = {trace.name: trace for trace in result.plot().data if trace.name}
-    assert list(curves) == ["kind = &lt;a href='x'&gt;", "kind = b"]
-    assert curves["kind = b"].y.tolist() == [2, 3, 4]
+    assert list(curves) == ["&lt;a href='x'&gt;", "b"]
+    assert curves["b"].y.tolist() == [2, 3, 4]

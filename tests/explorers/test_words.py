@@ -15,6 +15,7 @@ from prviz.figures.frame import Axis, Frame, Panel
 from prviz.figures.view import BACKGROUND
 from tests.explorers.choices import SMALL, values_of
 from tests.explorers.frames import VIEWS, csv_rows, frame_of, legend, panel_of, trace
+from tests.live.toys import controller_of
 
 NOISY_RACE = ["gradient-descent", "momentum", "stochastic", "truncated-amplitude"]
 
@@ -169,14 +170,17 @@ def test_choosing_a_run_or_an_ignored_step_size_keeps_the_grid(change):
     assert len(list(background_of(view, params | change))) == 1  # only the finished grid
 
 
-def test_a_stopped_grid_keeps_its_tally_when_another_run_is_chosen():
-    view = VIEWS["phase-transition"]
-    params = view.resolve({"steps": 50, "seed": 11})
-    snapshots = filter(None, background_of(view, params))
-    stopped = [next(snapshots) for _ in range(7)][-1]
-    assert view.draw(stopped, None).progress.startswith("7 of 550 runs: ")
-    replay = next(filter(None, view.compute(**params | {"ratio": 8})))
-    assert view.draw(replay, None).progress == view.draw(stopped, None).progress
+def test_stop_holds_after_a_click_and_the_tally_stays():
+    controller = controller_of(VIEWS["phase-transition"], steps=50, seed=12)
+    with pytest.raises(TimeoutError):
+        controller.finish(timeout=0.6)  # of the test's clock: some hundreds of steps
+    controller.stop()
+    stopped = controller.finish().message
+    assert re.search(r"Stopped.* [1-9]\d? of 550 runs", stopped)
+    controller.receive({"type": "point", "key": "map", "x": 9, "y": 0, "dragged": False})
+    frame = controller.finish()
+    assert panel_of(frame, "replay").note.startswith("n = 8, m/n = 8")
+    assert frame.message == stopped
 
 
 def test_pls_without_noise_draws_no_noise():
