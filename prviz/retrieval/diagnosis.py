@@ -60,10 +60,13 @@ class Diagnosis:
             return Verdict("stalled", "Stalled at x = 0, a stationary point: no gradient is left.")
         if not problem.has_enough_samples:
             return self._not_unique(too_few_samples(problem))
-        if self.is_recovery or not is_generic(problem) or self._has_known_rival():
+        if self.is_recovery:
             return None
-        if not self.is_within_tol and self._exceeds_stated_noise(self._residual):
+        is_simulated = problem.design is not None
+        if is_simulated and not self.is_within_tol and self._exceeds_stated_noise(self._residual):
             return self._stalled("More samples make such traps rarer.")
+        if not is_generic(problem) or self._has_known_rival():
+            return None
         # On these designs the error is at most about twice this.
         unknowns = problem.degrees_of_freedom
         error = self._residual * math.sqrt(unknowns / max(problem.m - unknowns, 1))

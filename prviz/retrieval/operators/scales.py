@@ -46,24 +46,25 @@ class Scales:
         return rows, columns
 
     @cached_property
-    def repeats(self) -> Array:
-        """For each row, how many are parallel to it or nearly so, itself included.
-
-        Such rows rank random vectors alike. A group counts as at most m/n, since rows that merely
-        share a large mean do so too.
-        """
+    def groups(self) -> Array:
+        """A number for each row, shared by rows that are parallel or nearly so."""
         A = self._operator
         m, n = A.shape
         if A.is_standard or n == 1:
-            return np.ones(m)
+            return np.arange(m)
+        # Such rows rank random vectors alike.
         rng, root = stream(0, "repeats"), np.sqrt(self.balance[1])
         sizes = (np.abs(A.forward(rng.standard_normal(n) / root)) for _ in range(_COMPARISONS + 1))
         signature = np.zeros(m, np.int64)
         for first, second in pairwise(sizes):
             signature = 2 * signature + (first > second)
-        _, group, counts = np.unique(signature, return_inverse=True, return_counts=True)
-        is_zero = A.row_sizes == 0
-        return np.where(is_zero, m, np.minimum(counts[group], max(m / n, 1)))
+        return np.unique(signature, return_inverse=True)[1]
+
+    @cached_property
+    def repeats(self) -> Array:
+        """The size of each row's group, up to m/n: rows that share a large mean group as well."""
+        m, n = self._operator.shape
+        return np.minimum(np.bincount(self.groups)[self.groups], max(m / n, 1))
 
 
 def _positive(energies: Array) -> Array:

@@ -19,14 +19,14 @@ from prviz.retrieval.recover.known_designs import (
     lowest_trap,
 )
 from prviz.retrieval.recover.message_passing import message_passing
-from prviz.retrieval.recover.residuals import balanced_residual
+from prviz.retrieval.recover.residuals import balanced_residual, typical_intensities
 from prviz.retrieval.recover.sensitivity import Sensitivity
 
 MOST_RESTARTS = 12  # twice as many where the measurements show structure
 # Starts that must agree to end a search: on an exact fit, on a noisy one, and where there is
 # structure, as then a rival may attract half of them. `_FEWEST_AGREEING` pass at the search's end.
 _AGREEING_EXACT, _AGREEING_NOISY, _AGREEING_STRUCTURED, _FEWEST_AGREEING = 2, 4, 9, 3
-_FEW = 3  # samples for each unknown
+_FEW, _FEWEST_TO_SPREAD = 3, 1.9  # samples for each unknown
 _NO_MIRROR = 0.2  # a residual above which a mirror image is just another start
 _SAME = 0.1  # the relative distance within which two starts have found one fit
 _IDENTICAL = 0.01  # and within which refining the second would only repeat the first
@@ -106,12 +106,18 @@ class Search:
     @property
     def could_be_trap(self) -> bool:
         """Whether, with so few samples, a trap may leave this residual and attract most starts."""
-        problem, noise = self.problem, self.best.noise
-        distinct = np.sum(noise.kept / problem.scales.repeats)
-        if distinct >= _FEW * problem.degrees_of_freedom:
+        problem, noise, groups = self.problem, self.best.noise, self.problem.scales.groups
+        if self._distinct_samples >= _FEW * problem.degrees_of_freedom:
             return False
-        residual = balanced_residual(problem, noise.misfit * noise.kept)
-        return residual > lowest_trap(problem, distinct)
+        # Over repeated rows noise averages out, and a trap's misfit does not.
+        typical = typical_intensities(problem, problem.y)
+        means = np.bincount(groups, noise.misfit * noise.kept / typical) / np.bincount(groups)
+        residual = balanced_residual(problem, means[groups] * typical)
+        return residual > lowest_trap(problem, self._distinct_samples)
+
+    @property
+    def _distinct_samples(self) -> float:
+        return float(np.sum(self.best.noise.kept / self.problem.scales.repeats))
 
     @property
     def rival_distance(self) -> float:
@@ -163,10 +169,11 @@ class Search:
         problem = self.problem
         if problem.is_drawn:
             return False
-        return not all(
-            restarts.looks_gaussian(problem, z)
-            for z in (self._spread, problem.amplitudes * self.best.noise.kept)
-        )
+        if not restarts.looks_gaussian(problem, problem.amplitudes * self.best.noise.kept):
+            return True
+        # With hardly more samples than unknowns, even random rows keep a sample to themselves.
+        can_spread = self._distinct_samples >= _FEWEST_TO_SPREAD * problem.degrees_of_freedom
+        return can_spread and not restarts.looks_gaussian(problem, self._spread)
 
     def _restart(self) -> Generator[Array, None, None]:
         problem, fitter = self.problem, self.fitter
