@@ -127,12 +127,13 @@ class _Loop:
         self._progress = ProgressCheck(monitor.residuals)
         self._recent: deque[Array] = deque(maxlen=3)
         self._x_true = None if problem.x_true is None else np.asarray(problem.x_true)
+        self._metered = monitor.metered()
         monitor.solver = solver = solver or GradientDescent()
-        x = start(monitor.metered, init, seed)
+        x = start(self._metered, init, seed)
         with np.errstate(all="ignore"):
             if not self._record(x, ceiling=math.inf):
                 raise ValueError("The loss is not finite at the start. Is init too large?")
-        self._iterates = _iterates_of(solver, monitor.metered, x.copy(), seed)
+        self._iterates = _iterates_of(solver, self._metered, x.copy(), seed)
 
     @property
     def x(self) -> Array:
@@ -190,7 +191,7 @@ class _Loop:
             histories["beta"].append(beta)
         for name, probe in self._probes.items():
             state = vars(monitor).copy()
-            histories[name].append(probe(monitor.metered, x))
+            histories[name].append(probe(self._metered, x))
             vars(monitor).update(state)  # looking is not the solver's work
         return True
 

@@ -26,15 +26,12 @@ class Monitor:
 
     Attributes
     ----------
-    metered
-        The objective as the solver sees it: its work is added to `passes`.
     solver
         The solver at work, seen through any function that wraps it.
     """
 
     def __init__(self, objective: Objective, tol: float) -> None:
         self.objective, self.tol = objective, max(tol, ROUNDING)
-        self.metered: Any = _Metered(objective, self)
         self.solver: object = None
         self.passes = 0.0
         self.residuals: list[float] = []
@@ -46,6 +43,10 @@ class Monitor:
     @property
     def stops_itself(self) -> bool:
         return getattr(self.solver, "stops_itself", False)
+
+    def metered(self) -> Any:
+        """The objective as the solver sees it: its work is added to `passes`."""
+        return _Metered(self.objective, self)
 
     def measure(self, x: Array) -> tuple[float, float]:
         """The residual and the loss at a new iterate, at no cost to the solver."""

@@ -88,7 +88,8 @@ class Diagnosis:
         if is_beaten and not self.is_within_tol:
             better = norm(search.best.noise.misfit[kept]) / norm(problem.y[kept])
             without = f", without {_named(self._outliers)}" if self._outliers.size else ""
-            return self._stalled(f"A better fit has {better:.2g}{without}: try pv.recover.")
+            advice = "" if problem.overrides("loss", "gradient") else " Try pv.recover."
+            return self._stalled(f"The best fit to y has {better:.2g}{without}.{advice}")
         if abs(self._background) > _LARGEST_BACKGROUND:
             return self._stalled(
                 f"That is not noise: where |Ax|² is dark, y is off by {self._background:.0%} of "

@@ -37,9 +37,6 @@ class RetrievalMonitor(Monitor):
         super().__init__(problem, tol)
         self.requested_tol = tol
         self.tol = max(self.tol, problem.operator.accuracy)
-        self.metered = object.__new__(_metered_class(type(problem)))
-        object.__setattr__(self.metered, "__dict__", vars(problem))
-        self.metered.run_monitor = self
         self.reads_matrix = False  # whether the solver has taken A itself
         self.has_charged = False  # whether it has reported work of its own in this step
         self.search: Search | None = None
@@ -50,6 +47,12 @@ class RetrievalMonitor(Monitor):
         self._is_estimate = False  # whether the solver supplied that product
         self._y_norm = norm(problem.y)
         self._is_plain = not problem.overrides("misfit", "residual", "loss")
+
+    def metered(self) -> Any:
+        metered: Any = object.__new__(_metered_class(type(self.objective)))
+        object.__setattr__(metered, "__dict__", vars(self.objective))
+        metered.run_monitor = self
+        return metered
 
     def product(self, x: Array) -> Array:
         """Ax, at no cost to the solver."""
@@ -100,8 +103,9 @@ class RetrievalMonitor(Monitor):
         problem, steps = self.objective, len(self.residuals) - 1
         if ending in ("within tolerance", "at rest"):
             is_within_tol, is_recovery = ending != "at rest", isinstance(self.solver, Recovery)
+            search, self.search = self.search, None  # it refers back here, and would keep A alive
             return diagnosis.Diagnosis(
-                problem, x, steps, self.requested_tol, is_within_tol, is_recovery, self.search
+                problem, x, steps, self.requested_tol, is_within_tol, is_recovery, search
             ).verdict()
         plain = super().verdict(ending, x)
         if ending == "diverged":
@@ -116,44 +120,48 @@ class RetrievalMonitor(Monitor):
 
 
 @cache
-def _metered_class(problem_class: Any) -> type:
+def _metered_class(problem_class: type) -> type:
     """A subclass, so that the methods which a user overrides are the ones that run."""
+    return type(
+        problem_class.__name__, (_MeteredProblem, problem_class), {"__slots__": ("run_monitor",)}
+    )
 
-    class Metered(problem_class):
-        """The problem as a solver sees it. It shares the problem's attributes."""
 
-        __slots__ = ("run_monitor",)
+class _MeteredProblem:
+    """What changes in a problem as a solver sees it. It shares the problem's attributes."""
 
-        @property
-        def A(self) -> Any:
-            self.run_monitor.reads_matrix = True
-            return self.run_monitor.objective.A
+    run_monitor: RetrievalMonitor
+    m: int
+    n: int
 
-        def forward(self, x: Array) -> Array:
-            if x.ndim == 1:
-                return self.run_monitor.paid_product(x)
-            self.run_monitor.passes += 0.5 * (x.size // self.n)
-            return self.run_monitor.objective.forward(x)
+    @property
+    def A(self) -> Any:
+        self.run_monitor.reads_matrix = True
+        return self.run_monitor.objective.A
 
-        def adjoint(self, r: Array) -> Array:
-            self.run_monitor.passes += 0.5 * (r.size // self.m)
-            return self.run_monitor.objective.adjoint(r)
+    def forward(self, x: Array) -> Array:
+        if x.ndim == 1:
+            return self.run_monitor.paid_product(x)
+        self.run_monitor.passes += 0.5 * (x.size // self.n)
+        return self.run_monitor.objective.forward(x)
 
-        def _product_and_misfit(self, x: Array) -> tuple[Array, Array]:
-            return self.run_monitor.paid_product(x), self.run_monitor.misfit
+    def adjoint(self, r: Array) -> Array:
+        self.run_monitor.passes += 0.5 * (r.size // self.m)
+        return self.run_monitor.objective.adjoint(r)
 
-        def remember(self, x: Array, z: Array) -> None:
-            self.run_monitor.remember(x, z)
+    def _product_and_misfit(self, x: Array) -> tuple[Array, Array]:
+        return self.run_monitor.paid_product(x), self.run_monitor.misfit
 
-        def report(self, search: Search) -> None:
-            self.run_monitor.search = search
+    def remember(self, x: Array, z: Array) -> None:
+        self.run_monitor.remember(x, z)
 
-        def charge(self, passes: float) -> None:
-            self.run_monitor.passes += passes
-            self.run_monitor.has_charged = True
+    def report(self, search: Search) -> None:
+        self.run_monitor.search = search
 
-        def admit(self, solver: NamedSolver) -> None:
-            self.run_monitor.objective.admit(solver)
-            self.run_monitor.solver = solver
+    def charge(self, passes: float) -> None:
+        self.run_monitor.passes += passes
+        self.run_monitor.has_charged = True
 
-    return Metered
+    def admit(self, solver: NamedSolver) -> None:
+        self.run_monitor.objective.admit(solver)
+        self.run_monitor.solver = solver

@@ -1,6 +1,8 @@
 """Objectives, subclasses and solvers as users write them."""
 
+import gc
 import inspect
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -162,3 +164,16 @@ def test_a_seed_may_be_a_generator():
 @pytest.mark.parametrize("name", ["solve", "iterate", "recover", "start", "align", "Problem"])
 def test_help_opens_with_a_short_signature(name):
     assert len(str(inspect.signature(getattr(pv, name)))) < 260
+
+
+@pytest.mark.parametrize("method", [pv.solve, pv.recover, lambda p: next(pv.iterate(p))])
+def test_a_run_that_is_dropped_frees_its_matrix_at_once(method):
+    problem = pv.Problem(CLEAN.A.copy(), CLEAN.y + 0.01)
+    matrix = weakref.ref(problem.A)
+    gc.disable()
+    try:
+        method(problem)
+        del problem
+        assert matrix() is None
+    finally:
+        gc.enable()

@@ -175,7 +175,8 @@ def test_a_certificate_is_found_only_where_the_signal_is_unique(rng, is_complex)
     def is_certified(A):
         x, y = measure(rng, A)
         fitter = Fitter(pv.Problem(A, y))
-        return Sensitivity(fitter.problem, fitter.fit_at(x), fitter.precondition).has_certificate()
+        problem, fit = fitter.problem, fitter.fit_at(x)
+        return Sensitivity(problem, fit, fitter.precondition, problem).has_certificate()
 
     for _ in range(10):
         assert is_certified(zoo.gaussian(rng, 480, 30, is_complex))

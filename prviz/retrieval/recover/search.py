@@ -10,6 +10,7 @@ import numpy as np
 from prviz.base.arguments import Array
 from prviz.base.pauses import finish
 from prviz.core.geometry import distance, norm
+from prviz.retrieval.problem import Problem
 from prviz.retrieval.recover import restarts
 from prviz.retrieval.recover.fitting import ROUGH, Fit, Fitter, best_of
 from prviz.retrieval.recover.known_designs import (
@@ -19,6 +20,7 @@ from prviz.retrieval.recover.known_designs import (
     lowest_trap,
 )
 from prviz.retrieval.recover.message_passing import message_passing
+from prviz.retrieval.recover.precision import SinglePrecision
 from prviz.retrieval.recover.residuals import balanced_residual, typical_intensities
 from prviz.retrieval.recover.sensitivity import Sensitivity
 
@@ -26,7 +28,8 @@ MOST_RESTARTS = 12  # twice as many where the measurements show structure
 # Starts that must agree to end a search: on an exact fit, on a noisy one, and where there is
 # structure, as then a rival may attract half of them. `_FEWEST_AGREEING` pass at the search's end.
 _AGREEING_EXACT, _AGREEING_NOISY, _AGREEING_STRUCTURED, _FEWEST_AGREEING = 2, 4, 9, 3
-_FEW, _FEWEST_TO_SPREAD = 3, 1.9  # samples for each unknown
+_FEW = 3  # samples for each unknown; with fewer, one trap can attract most starts
+_FEWEST_TO_SPREAD = 1.9  # with fewer, even random rows keep a sample to themselves
 _NO_MIRROR = 0.2  # a residual above which a mirror image is just another start
 _SAME = 0.1  # the relative distance within which two starts have found one fit
 _IDENTICAL = 0.01  # and within which refining the second would only repeat the first
@@ -69,10 +72,8 @@ class Search:
             else:
                 finish(self._restart())
                 yield self.best.x
-        is_open = self.problem.has_enough_samples and not (
-            self._is_proved or is_generic(self.problem)
-        )
-        if is_open and self.is_confirmed:
+        is_settled = self._is_proved or is_generic(self.problem)
+        if self.problem.has_enough_samples and not is_settled and self.is_confirmed:
             self._try_mirror_image()
         yield self.best.x
 
@@ -137,7 +138,7 @@ class Search:
         if not self.best.x.any():
             return math.inf
         is_easy = self._is_proved and (has_plenty(self.problem) or self.best.is_exact)
-        return self._sensitivity.error_bar(is_well_conditioned=is_easy)
+        return self._sensitivity().error_bar(is_well_conditioned=is_easy)
 
     def _is_over(self) -> bool:
         problem, best = self.problem, self.best
@@ -145,11 +146,10 @@ class Search:
             return True
         if best is not self._examined and best.x.any():
             self._examined = best
-            vars(self).pop("_sensitivity", None)
             is_known = is_generic(problem) and (
                 best.is_exact or is_below_every_trap(problem, best.noise.misfit)
             )
-            self._is_proved = is_known or self._sensitivity.has_certificate()
+            self._is_proved = is_known or self._sensitivity().has_certificate()
         if self._is_proved:
             return True
         if best.is_exact and self.rival_distance > _SAME:
@@ -171,7 +171,6 @@ class Search:
             return False
         if not restarts.looks_gaussian(problem, problem.amplitudes * self.best.noise.kept):
             return True
-        # With hardly more samples than unknowns, even random rows keep a sample to themselves.
         can_spread = self._distinct_samples >= _FEWEST_TO_SPREAD * problem.degrees_of_freedom
         return can_spread and not restarts.looks_gaussian(problem, self._spread)
 
@@ -210,9 +209,12 @@ class Search:
             fit = yield from fitter.refine(fit)
         self._attempts.append(Attempt(x, loss, fit, is_independent))
 
-    @cached_property
     def _sensitivity(self) -> Sensitivity:
-        return Sensitivity(self.problem, self.best, self.fitter.precondition)
+        return Sensitivity(self.problem, self.best, self.fitter.precondition, self._fast)
+
+    @cached_property
+    def _fast(self) -> Problem:
+        return SinglePrecision.of(self.problem) or self.problem
 
     def _separation(self, x: Array, other: Array) -> float:
         """Their relative distance, once the columns of A have one size."""

@@ -11,7 +11,6 @@ from prviz.core.geometry import gaussian_vector, norm, squared_modulus
 from prviz.core.krylov import extreme_eigenpairs, solve_positive
 from prviz.retrieval.problem import Problem
 from prviz.retrieval.recover.fitting import Fit
-from prviz.retrieval.recover.precision import SinglePrecision
 from prviz.retrieval.recover.residuals import typical_intensities
 
 _MOST_STEPS = 500
@@ -25,13 +24,18 @@ _NEAREST_RIVAL, _FARTHEST_TRUTH = 0.05, 0.5  # the distances that a certificate 
 
 
 class Sensitivity:
-    """The linearisation δ ↦ Jδ = 2 Re(z̄ ⊙ Aδ) of the intensities at a fit, where z = Ax."""
+    """The linearisation δ ↦ Jδ = 2 Re(z̄ ⊙ Aδ) of the intensities at a fit, where z = Ax.
 
-    def __init__(self, problem: Problem, fit: Fit, precondition: Callable[[Array], Array]) -> None:
+    `fast` is the problem, or a copy in single precision for the products that can bear it.
+    """
+
+    def __init__(
+        self, problem: Problem, fit: Fit, precondition: Callable[[Array], Array], fast: Problem
+    ) -> None:
         self._problem, self._x, self._noise = problem, fit.x, fit.noise
         self._is_exact, self._precondition = fit.is_exact, precondition
         self._z = problem.forward(fit.x)
-        self._fast = SinglePrecision.of(problem) or problem
+        self._fast = fast
         self._rng = stream(0, "sensitivity")
 
     def error_bar(self, is_well_conditioned: bool) -> float:
