@@ -1,6 +1,6 @@
 """The Hessian's eigenvalues along a run: why it escapes, how fast it lands, and when it bounces."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -12,9 +12,11 @@ from prviz.core.descent import GradientDescent
 from prviz.core.driver import iterate
 from prviz.core.geometry import norm
 from prviz.core.run import Run
+from prviz.core.starts import start_in_steps
 from prviz.explorers import common
 from prviz.explorers.common import Seed, StepSize
 from prviz.explorers.panels.paths import ERROR_AXIS, time_axis
+from prviz.explorers.problems import Work, stored_problem
 from prviz.figures import marks, theme
 from prviz.figures.controls import Choice, Slider, decades
 from prviz.figures.frame import Axis, Frame, Panel, cursor_at
@@ -65,9 +67,10 @@ def compute(
     steps: Annotated[int, Slider("", "steps at most", decades(10, 1000))] = 200,
     seed: Seed = 0,
 ) -> Iterator[Snapshot | object | None]:
-    problem = yield from Problem.synthetic_in_blocks(n, round(ratio * n), seed=seed)
+    problem = yield from stored_problem(n, round(ratio * n), "gaussian", seed)
+    x0 = yield from start_in_steps(problem, init, seed)
     points = {}
-    for run in iterate(problem, GradientDescent(step_size), init, steps, common.TOLERANCE, seed):
+    for run in iterate(problem, GradientDescent(step_size), x0, steps, common.TOLERANCE):
         points[run.steps] = run.x
         yield None
     at_signal = yield from _spectrum(problem, problem.truth("The spectrum"))
@@ -88,7 +91,7 @@ def _first_steps(run: Run) -> list[int]:
     return np.unique(np.geomspace(1, run.steps + 1, _FIRST_STEPS).round().astype(int) - 1).tolist()
 
 
-def _spectrum(problem: Problem, x: Array) -> Generator[None, None, Spectrum]:
+def _spectrum(problem: Problem, x: Array) -> Work[Spectrum]:
     """Form ∇²f(x) = Aᵀ diag(3(Ax)² − y) A/m [55] a block of rows at a time, and diagonalise it."""
     A, x_true = problem.A, problem.truth("The spectrum")
     weights = (3 * (A @ x) ** 2 - problem.y) / problem.m

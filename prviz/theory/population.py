@@ -95,14 +95,20 @@ def walk(
 ) -> Iterator[tuple[float, float]]:
     """Yield the points of the map ``advance(step, alpha, beta)``, until it ends or blows up."""
     alpha, beta = real_number("alpha0", alpha0), real_number("beta0", beta0)
-    steps = whole_number("steps", steps, least=0)
-    require_memory(100 * steps, f"{steps:,} steps of the state evolution", "Take fewer steps.")
+    steps = checked_steps(steps)
     for step in range(steps + 1):
         if not abs(alpha) + abs(beta) < _BLOW_UP:
             return
         yield alpha, beta
         if step < steps:
             alpha, beta = advance(step, alpha, beta)
+
+
+def checked_steps(steps: int) -> int:
+    """Return the number of steps as an int, if a path so long fits in memory."""
+    steps = whole_number("steps", steps, least=0)
+    require_memory(100 * steps, f"A path of {steps:,} steps", "Take fewer steps.")
+    return steps
 
 
 def _per_step(name: str, values: ArrayLike, steps: int) -> Array:

@@ -9,14 +9,14 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from prviz.base.arguments import Array, real_number, whole_number
+from prviz.base.arguments import Array, real_number
 from prviz.base.pauses import finish
 from prviz.core.geometry import alpha_beta, norm
 from prviz.core.run import Run
 from prviz.retrieval.problem import Problem
 from prviz.theory.dynamics import descend
 from prviz.theory.particles import gaussian_particles, sample_particles
-from prviz.theory.population import States, padded
+from prviz.theory.population import States, checked_steps, padded
 from prviz.theory.scope import checked_ratio, checked_step, require_gaussian
 from prviz.theory.spectrum import stable_step, step_limit
 from prviz.theory.stages import as_path
@@ -79,7 +79,7 @@ def mean_field(
     array([0.2, 0.6, 0.9])
     """
     alpha0, beta0 = real_number("alpha0", alpha0), real_number("beta0", beta0, least=0)
-    steps = whole_number("steps", steps, least=0)
+    steps = checked_steps(steps)
     return finish(_typical(alpha0, beta0, *checked_setting(ratio, step_size), steps))
 
 
@@ -151,7 +151,7 @@ def checked_setting(ratio: float, step_size: float) -> tuple[float, float]:
     ratio = checked_ratio(ratio, LEAST_RATIO, "The prediction")
     particles = gaussian_particles(_PARTICLES)
     limit = stable_step(particles.signal**2, particles.shares, ratio)
-    return ratio, checked_step(step_size, limit, "The prediction")
+    return ratio, checked_step(step_size, limit, "a large sample at this m/n")
 
 
 def result_last(work: Work[Result]) -> Iterator[Result | None]:
@@ -163,12 +163,12 @@ def result_last(work: Work[Result]) -> Iterator[Result | None]:
 def _checked_problem(problem: Problem, step_size: float) -> tuple[float, float]:
     require_gaussian(problem, "The prediction")
     ratio = checked_ratio(problem.m / problem.n, LEAST_RATIO, "The prediction")
-    return ratio, checked_step(step_size, step_limit(problem), "The prediction")
+    return ratio, checked_step(step_size, step_limit(problem), "these samples")
 
 
 def _forecast_of(problem: Problem, x0: ArrayLike, step_size: float, steps: int) -> Work[Prediction]:
     ratio, step_size = _checked_problem(problem, step_size)
-    x0, steps = problem.as_unknown("x0", x0), whole_number("steps", steps, least=0)
+    x0, steps = problem.as_unknown("x0", x0), checked_steps(steps)
     x_true = problem.truth("The prediction")
     first_terms = problem.misfit(x0) * problem.forward(x0)
     axes, lengths = np.linalg.qr(np.column_stack([x_true, x0, problem.adjoint(first_terms)]))
@@ -187,7 +187,7 @@ def _fit_of(
     if not len(size):
         raise ValueError("alpha and beta must hold at least the start.")
     ratio, step_size = checked_setting(ratio, step_size)
-    steps = whole_number("steps", steps, least=0)
+    steps = checked_steps(steps)
     alpha = np.asarray(alpha, dtype=float)
     anchor = int(np.argmax(size >= _ANCHOR))
     if anchor == 0:

@@ -30,11 +30,12 @@ def require_gaussian(problem: Problem, needed_by: str) -> None:
     require_unknowns(problem.n, needed_by)
 
 
-def checked_step(step_size: float, limit: float, needed_by: str) -> float:
-    """Return η as a float, if x♮ is stable under it."""
+def checked_step(step_size: float, limit: float, samples: str) -> float:
+    """Return η as a float, if it is below the step limit of the `samples` described."""
     step_size = positive_number("step_size", step_size)
     if step_size >= limit:
         raise ValueError(
-            f"{needed_by} needs η below {limit:.3g}, past which x♮ is unstable, not {step_size:g}."
+            f"The prediction needs η below {limit:.3g}, the step limit of {samples}, "
+            f"not {step_size:g}."
         )
     return step_size
