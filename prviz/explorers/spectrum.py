@@ -119,7 +119,7 @@ def draw(snapshot: Snapshot, t: int | None) -> Frame:
         _alignment_panel(snapshot, axis, t),
     ]
     message = f"{_escape_sentence(snapshot)} {_landing_sentence(snapshot)}"
-    landmarks = {"step_size": (2 / highest, "this sample's limit")}
+    landmarks = {"step_size": (2 / highest, f"limit {2 / highest:.3g}")}
     return Frame(panels, message, run.steps, f"t = {t}", landmarks=landmarks)
 
 

@@ -9,6 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from prviz.base.arguments import Array
+from prviz.base.memory import require_memory
 from prviz.base.randomness import stream
 from prviz.theory.spectrum import normal_quantiles
 
@@ -82,6 +83,11 @@ def sample_particles(known: Array, first_terms: Array) -> Particles:
     """One problem's own samples, copied so that their unknown components average out."""
     copies = max(1, round(_FORECAST_PARTICLES / 2 / len(first_terms)))
     pairs = copies * len(first_terms)
+    require_memory(
+        8 * (2 * pairs) * (2 * MOST_DIRECTIONS),  # the solver's vectors over the particles
+        f"A forecast for {len(first_terms):,} samples",
+        "Use fitted_mean_field, whose cost does not grow with m.",
+    )
 
     def further(k: int) -> Array:
         normals = stream(k, "forecast").standard_normal(pairs)

@@ -203,3 +203,10 @@ def test_stage_one_is_left_out_where_it_is_not_accurate():
     assert np.isfinite(law.quartiles([10, law.largest_n])).all()
     assert np.isnan(law.quartiles(1.01 * law.largest_n)).tolist() == [False, False, True]
     assert np.isnan(law.quartiles([-1, 0, 9, 2e6])).all()
+
+
+def test_a_forecast_that_would_not_fit_in_memory_is_refused(monkeypatch):
+    problem = pv.Problem.synthetic(10, 50_000, seed=0)
+    monkeypatch.setenv("PRVIZ_MEMORY_GB", "0.1")
+    with pytest.raises(MemoryError, match="fitted_mean_field"):
+        theory.forecast(problem, pv.start(problem, seed=0))
