@@ -16,7 +16,7 @@ from pygments.formatters import HtmlFormatter
 from tqdm import tqdm
 
 from prviz.app.copies import write_whole
-from prviz.app.launching import KERNEL_ENVIRONMENT, OUTPUT_TIMEOUT, PageKernel, kill_kernels
+from prviz.app.launching import OUTPUT_TIMEOUT, PageKernel, kill_kernels, prepare_kernels
 from prviz.app.rendering import notebook_html
 from prviz.base.lessons import DASHBOARD, lessons, title
 from prviz.widgets import assets
@@ -52,7 +52,7 @@ def export_course(folder: Path, source: Path | None = None) -> None:
         if (folder / name).exists() and _SIGNATURE.encode() not in (folder / name).read_bytes():
             raise FileExistsError(f"{folder / name} is not an earlier export. Name another folder.")
     _write_assets(folder / _ASSETS)
-    os.environ.update(KERNEL_ENVIRONMENT)
+    prepare_kernels("prviz.app.frozen", "nbformat")  # Plotly needs nbformat to show a figure
     try:
         # ZeroMQ needs this kind of loop on Windows.
         with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:

@@ -20,8 +20,8 @@ from prviz.app.kernel import PRELOAD, run_kernel
 # there too the process that we measure and kill is the kernel itself.
 START_METHOD = "forkserver" if sys.platform == "linux" else "spawn"
 OUTPUT_TIMEOUT = 120  # seconds; after Jupyter's own 4, a busy machine silently loses an output
-# Libraries read these as they load, so they must be set before the first kernel starts.
-KERNEL_ENVIRONMENT = {
+# Libraries read these as they load.
+_KERNEL_ENVIRONMENT = {
     # Idle BLAS threads spin, and would take the cores that browsers and other kernels need.
     **{f"{blas}_THREADS": "1" for blas in ("OPENBLAS_NUM", "MKL_NUM", "OMP_NUM", "VECLIB_MAXIMUM")},
     # Otherwise glibc keeps the memory of the largest run for as long as the page is open.
@@ -57,6 +57,12 @@ class PageKernel(ServerKernelManager):
         await super().shutdown_kernel(now=True, restart=restart)
 
 
+def prepare_kernels(*modules: str) -> None:
+    """Call this before the first kernel starts. Where kernels fork, they share these imports."""
+    os.environ.update(_KERNEL_ENVIRONMENT)
+    multiprocessing.get_context(START_METHOD).set_forkserver_preload([PRELOAD, *modules])
+
+
 def kill_kernels() -> None:
     """End any kernel that is left, for which Python would wait as it exits."""
     for process in multiprocessing.active_children():
@@ -70,7 +76,6 @@ class _ChildProcess(LocalProvisioner):
 
     async def launch_kernel(self, cmd: list[str], **options: Any) -> Any:
         context: Any = multiprocessing.get_context(START_METHOD)
-        context.set_forkserver_preload([PRELOAD])
         connection_file = os.path.realpath(self.parent.connection_file)  # type: ignore[union-attr]
         # As plain strings. Some keys are Voila's own objects, and would make the kernel import it.
         environment = json.loads(json.dumps(options["env"]))

@@ -39,7 +39,6 @@ def markdown_html(source: str, folder: Path, attachments: Any = None) -> str:
     renderer = _Renderer(
         escape=False,
         embed_images=True,
-        anchor_link_text="",
         path=str(folder),
         attachments=attachments,
     )

@@ -26,7 +26,7 @@ from voila.tornado.handler import TornadoVoilaHandler
 from prviz.app import network
 from prviz.app.admission import Admission
 from prviz.app.handlers import PageHandler, PageSocket, PlotlyScript, log_refusal
-from prviz.app.launching import KERNEL_ENVIRONMENT, OUTPUT_TIMEOUT, OwnPython, kill_kernels
+from prviz.app.launching import OUTPUT_TIMEOUT, OwnPython, kill_kernels, prepare_kernels
 from prviz.app.template_cache import compile_templates_once
 from prviz.base.arguments import whole_number
 from prviz.base.lessons import DASHBOARD, NOTEBOOKS, lessons, topic
@@ -62,7 +62,8 @@ def serve(
     most_bytes = math.inf
     if token or not private:
         most_bytes = 2e9 * float(os.environ.setdefault("PRVIZ_MEMORY_GB", str(_CLASS_MEMORY_GB)))
-    os.environ.update(KERNEL_ENVIRONMENT, PRVIZ_SERVER="1")
+    os.environ["PRVIZ_SERVER"] = "1"
+    prepare_kernels()
     _start_log()
     compile_templates_once()
     asyncio.set_event_loop(asyncio.SelectorEventLoop())  # ZeroMQ needs this kind on Windows

@@ -12,6 +12,7 @@ for (const node of document.querySelectorAll(".pv-figure")) {
 for (const node of document.querySelectorAll(".pv-explorer")) {
   const { scenes, first, symbols } = contentOf(node);
   const label = element("label", "", node);
+  label.hidden = scenes.length === 1;
   const slider = Object.assign(element("input", "", label), { type: "range", max: scenes.length - 1, value: first });
   const readout = element("strong", "", label);
   const board = new Board(element("div", "", node));

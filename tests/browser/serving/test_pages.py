@@ -53,6 +53,7 @@ def test_the_exported_course(page, tmp_path):
         unfold(page)
         text = page.locator("main").inner_text()
         assert not re.search(r"[$\\]", " ".join(page.locator("main p").all_inner_texts())), title
+        assert page.locator("main > p:hidden:not(:has(span)), a p").count() == 0, title
         assert not re.search(NEEDS_EDITOR, text), title
         assert not re.search(NEEDS_CONTROLS, text), title
         assert page.evaluate(OUT_OF_REACH, "pre, math, img, table, .pv-panel") == [], title
@@ -78,7 +79,7 @@ def test_exported_formulas_are_spaced_aligned_and_tagged(page, tmp_path):
         new_markdown_cell(r"$\log n$"),
         new_markdown_cell(r"$$\begin{aligned} a &= 1 \\ bbbb &= 2 + c \end{aligned} \tag{9}$$"),
         new_markdown_cell(rf"$${sums} \tag{{40a}}$$"),
-        new_markdown_cell('Seen. <span class="needs-controls">Press *Play*.</span>'),
+        new_markdown_cell('# A heading\n\nSeen. <span class="needs-controls">Press *Play*.</span>'),
         new_code_cell(f"# {sums}"),
     ]
     nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "maths.ipynb")
