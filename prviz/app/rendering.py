@@ -16,6 +16,8 @@ from prviz.app.frozen import embed
 
 # As classes in a sentence, course.css hides the same two names.
 _NOT_ON_THIS_PAGE = {"needs-editor", "needs-controls"}
+# A browser would otherwise start a line with the full stop that follows a formula.
+_FORMULA_WITH_PUNCTUATION = re.compile(r"\(?<math>(?:(?!</math>).)*</math>[.,;:?)]+")
 _LOCAL_NOTEBOOK = re.compile(r"(?:\./)?([^/:#?]+)\.ipynb([#?].*)?")
 
 
@@ -42,7 +44,8 @@ def markdown_html(source: str, folder: Path, attachments: Any = None) -> str:
         path=str(folder),
         attachments=attachments,
     )
-    return MarkdownWithMath(renderer).render(source)
+    text = MarkdownWithMath(renderer).render(source)
+    return _FORMULA_WITH_PUNCTUATION.sub(r'<span class="unbroken">\g<0></span>', text)
 
 
 def _output_html(output: NotebookNode, folder: Path) -> str:

@@ -13,6 +13,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from prviz.app.export import export_course
 from prviz.app.formulas import formula
+from prviz.app.rendering import markdown_html
 
 DIAGRAM = b'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>'
 
@@ -103,6 +104,11 @@ def test_an_export_leaves_a_strangers_page_alone(tmp_path):
     with pytest.raises(FileExistsError, match="not an earlier export"):
         export_course(tmp_path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["my site"]
+
+
+def test_punctuation_stays_on_the_line_of_its_formula(tmp_path):
+    page = ElementTree.fromstring(markdown_html("If $a$ then ($b$).", tmp_path))
+    assert ["".join(span.itertext()) for span in page.iter("span")] == ["(b)."]
 
 
 @pytest.mark.parametrize(
