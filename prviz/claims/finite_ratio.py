@@ -13,7 +13,7 @@ def claims(seed: Seed = None) -> Iterator[Claim]:
     """Yield each claim as it is measured. Unless it says otherwise, η = 0.1 and γ = 0.5."""
     for (n, ratio), quantiles in T_GAMMA.items():
         median = quantiles[2]
-        statement = f"Predicted median T_γ is within 10% of the runs' (n = {n}, m = {ratio}n)"
+        statement = f"Predicted median T_γ, to 10% of the runs' (n = {n}, m = {ratio}n)"
         yield Claim(statement, float(stage_one_quartiles(n, ratio)[1]), 0.9 * median, 1.1 * median)
     error = mean_field(0.1, 1, ratio=10, steps=200).error
     contraction = float(error[200] / error[180]) ** (1 / 20)

@@ -23,6 +23,8 @@ def require_gaussian(problem: Problem, needed_by: str) -> None:
     """Refuse all but real Gaussian samples without noise, in enough dimensions."""
     if problem.is_complex:
         raise ValueError(f"{needed_by} is for real data, and these are complex.")
+    if not problem.is_drawn:  # a label cannot vouch for the law, the units or the noise
+        raise ValueError(f"{needed_by} is for data that Problem.synthetic has drawn.")
     if problem.design not in ("gaussian", "gaussian-lazy"):
         raise ValueError(f"{needed_by} is for the Gaussian design only.")
     if problem.noise:

@@ -117,6 +117,12 @@ def test_the_step_limit_refuses_other_data_with_the_reason(options, reason):
         theory.step_limit(pv.Problem.synthetic(**options, seed=0))
 
 
+def test_a_label_does_not_make_data_gaussian():
+    drawn = pv.Problem.synthetic(seed=0)
+    with pytest.raises(ValueError, match="has drawn"):
+        theory.step_limit(pv.Problem(3 * drawn.A, 9 * drawn.y, drawn.x_true, design="gaussian"))
+
+
 @pytest.mark.parametrize("ratio", [1, 0, -3, np.nan, np.inf, "10"])
 def test_the_spectrum_refuses_a_bad_ratio(ratio):
     with pytest.raises(ValueError, match=r"ratio|m/n"):
