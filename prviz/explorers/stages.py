@@ -190,6 +190,7 @@ def _scaling_panel(snapshot: Snapshot) -> Panel:
     predicted = law.quartiles(all_sizes).T if law else np.full((3, _PREDICTED_SIZES), np.nan)
     measured = np.transpose([_quartiles(lengths) for lengths in snapshot.t_gamma])
     population = _population_lengths(largest_n, snapshot.step_size, steps)
+    name = "predicted" if law else ""
     predicted_half = marks.band(
         all_sizes, predicted[0], predicted[2], "predicted middle half", theme.FORECAST_BAND
     )
@@ -197,9 +198,9 @@ def _scaling_panel(snapshot: Snapshot) -> Panel:
         marks.unlisted(predicted_half),
         marks.band(sizes, measured[0], measured[2], "middle half"),
         marks.line(*population, "population", theme.THEORY, dash="dash"),
-        marks.line(all_sizes, predicted[1], "predicted" if law else "", theme.FORECAST, width=1.5),
+        marks.line(all_sizes, predicted[1], name, theme.FORECAST, width=1.5, keep=bool(law)),
         marks.line(sizes, measured[1], "median", keep=True),
-        marks.dots(sizes, measured[1], size=9),
+        marks.dots(sizes, measured[1], size=9, keep=True),
     ]
     drawn = np.concatenate([predicted.ravel(), measured[1], population[1]])
     highest = drawn[np.isfinite(drawn)].max(initial=0) or steps

@@ -134,11 +134,11 @@ def draw(snapshot: Snapshot, t: int | None) -> Frame:
 
 
 def _predicted_path(prediction: theory.Prediction | None) -> Path:
-    """A thin line, to lie on top of the run. Without a prediction it is empty, and has no name."""
+    """Thin dashes, to lie on top of the run. Without a prediction it is empty, and has no name."""
     if prediction is None:
-        return Path(np.empty(0), np.empty(0), "", theme.FORECAST, width=1.5)
+        return Path(np.empty(0), np.empty(0), "", theme.FORECAST, "dash", 1.75)
     name = "fitted curve" if "fitted" in prediction.label else prediction.label
-    return Path(prediction.alpha, prediction.beta, name, theme.FORECAST, width=1.5)
+    return Path(prediction.alpha, prediction.beta, name, theme.FORECAST, "dash", 1.75)
 
 
 def _path_panel(population: Path, path: Path, predicted: Path, t: int) -> Panel:
@@ -190,12 +190,12 @@ def _summary(snapshot: Snapshot, path: Path) -> str:
 
 
 def _prediction_sentence(prediction: theory.Prediction, path: Path) -> str:
-    seen = len(path.alpha)
+    seen, name = len(path.alpha), _predicted_path(prediction).name.capitalize()
     gaps = [
         np.abs(prediction.alpha[:seen]) - np.abs(path.alpha),
         prediction.beta[:seen] - path.beta,
     ]
-    return f"Thin line: {prediction.description} (largest gap {np.nanmax(np.abs(gaps)):.2g})."
+    return f"{name}: {prediction.description} (largest gap {np.nanmax(np.abs(gaps)):.2g})."
 
 
 def _start_at(x: float, y: float) -> Params:

@@ -137,7 +137,9 @@ def _is_kept(trace: Trace) -> bool:
 
 def _as_pin(trace: Trace, label: str, colour: str, dash: str) -> Trace:
     name = marks.series_name(trace).replace(marks.THIS_RUN, "pinned run")
-    pin: Trace = trace | {"name": f"{name} ({label})", "meta": "pin", "legendgroup": label}
+    pin: Trace = trace | {"meta": "pin"}
+    if name:
+        pin |= {"name": f"{name} ({label})", "legendgroup": label}
     if "line" in pin:
         pin["line"] = {"color": colour, "dash": dash, "width": 2}
     if "marker" in pin:
