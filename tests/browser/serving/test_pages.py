@@ -53,7 +53,7 @@ def test_the_exported_course(page, tmp_path):
         unfold(page)
         text = page.locator("main").inner_text()
         assert not re.search(r"[$\\]", " ".join(page.locator("main p").all_inner_texts())), title
-        assert page.locator("main > p:hidden:not(:has(span)), a p").count() == 0, title
+        assert page.locator("a p").count() == 0, title
         assert not re.search(NEEDS_EDITOR, text), title
         assert not re.search(NEEDS_CONTROLS, text), title
         assert page.evaluate(OUT_OF_REACH, "pre, math, img, table, .pv-panel") == [], title
