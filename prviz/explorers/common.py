@@ -35,7 +35,7 @@ SYMBOLS = {
     "error": "the distance from xᵗ to the nearer of ±x♮",
     "residual": "the misfit ‖(Axᵗ)² − y‖/‖y‖",
     "Tᵧ": "the end of Stage 1: the first step with |α| within γ/2 of 1 and β ≤ γ/2; γ = 0.5",
-    "seed": "fixes the random draw. Runs vary: press New draw to see how much",
+    "seed": "fixes the random draw. Runs vary from one seed to another",
 }
 
 

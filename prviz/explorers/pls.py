@@ -307,7 +307,7 @@ VIEW = View(
         "OU": "the Ornstein–Uhlenbeck law that the noise follows near a saddle or the optimum",
         "σ": "the standard deviation that the OU law predicts",
         "ηφ": "the error floor: the predicted mean of 1 − h₁² in the long run",
-        "seed": "fixes the random draw. Runs vary: press New draw to see how much",
+        "seed": "fixes the random draw. Runs vary from one seed to another",
     },
     presets={
         "The reference problem": {"step_size": 5e-5},

@@ -15,6 +15,12 @@ from prviz.base.lessons import lessons, topic
 from tests.browser import driving
 from tests.browser.serving.visiting import ended, page_kernel
 
+WEBSOCKET = {
+    "Upgrade": "websocket",
+    "Connection": "upgrade",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
+}
 RUN_CODE = """async (code) => {
   const { kernelId } = JSON.parse(document.getElementById("jupyter-config-data").textContent);
   const socket = new WebSocket(`ws://${location.host}/api/kernels/${kernelId}/channels`);
@@ -106,8 +112,9 @@ def limited_python(folder, options):
 @pytest.mark.skipif(os.name != "posix", reason="Windows has no ulimit.")
 def test_twenty_viewers_fit_where_programs_start_with_256_open_files(tmp_path):
     with driving.dashboard_server(python=limited_python(tmp_path, "-Sn 256")) as server:
-        assert visit_together(server, 20) == [(200, True)] * 20
-        assert server.process.num_fds() > 256
+        with visiting(server, 20) as statuses:
+            assert statuses == [101] * 20
+            assert 256 < server.process.num_fds() < 20 * 22  # each browser may add six more
         assert "Traceback" not in server.log
 
 
@@ -115,17 +122,27 @@ def test_twenty_viewers_fit_where_programs_start_with_256_open_files(tmp_path):
 def test_a_limit_on_open_files_that_cannot_rise_means_fewer_seats(tmp_path):
     with driving.dashboard_server(python=limited_python(tmp_path, "-n 256")) as server:
         seats = int(re.search(r"leaves room for (\d+) pages", server.log)[1])
-        assert visit_together(server, seats + 1) == [(200, True)] * seats + [(503, False)]
+        with visiting(server, seats + 1) as statuses:
+            assert statuses == [101] * seats + [503]
 
 
-def visit_together(server, viewers):
-    """For each viewer, the status of the page and whether the dashboard is in it."""
+@contextlib.contextmanager
+def visiting(server, viewers):
+    """Viewers load the page together and connect to their kernels. Yield their last statuses."""
+    connections = [HTTPConnection(server.url.removeprefix("http://")) for _ in range(viewers)]
 
-    def visit(_):
-        with contextlib.closing(HTTPConnection(server.url.removeprefix("http://"))) as connection:
-            connection.request("GET", "/")
+    def visit(connection):
+        connection.request("GET", "/")
+        reply = connection.getresponse()
+        page = reply.read().decode()
+        if reply.status == 200:
+            assert "widget-view" in page
+            kernel = re.search(r'"kernelId": "([\w-]+)"', page)[1]
+            connection.request("GET", f"/api/kernels/{kernel}/channels", headers=WEBSOCKET)
             reply = connection.getresponse()
-            return reply.status, b"widget-view" in reply.read()
+        return reply.status
 
     with ThreadPoolExecutor(viewers) as pool:
-        return sorted(pool.map(visit, range(viewers)))
+        yield sorted(pool.map(visit, connections))
+    for connection in connections:
+        connection.close()

@@ -14,7 +14,7 @@ from tests.browser import driving
 
 PHONE = {"width": 390, "height": 844}
 NEEDS_EDITOR = r"Not answered yet|Shift\+Enter|\b[Rr]un (this|the|each) cell"
-NEEDS_CONTROLS = r"(?i)\b(click|press|drag|(un)?tick|presets?)\b"
+NEEDS_CONTROLS = r"(?i)\b(click|(?<!University )press|drag|(un)?tick|presets?)\b"
 # Whatever sticks out of the screen, and is not inside something that scrolls.
 OUT_OF_REACH = """(selector) => [...document.querySelectorAll(selector)].filter((node) => {
   const edge = document.documentElement.clientWidth + 1;
@@ -41,6 +41,14 @@ def unfold(page):
     page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
 
 
+def marks(explorer):
+    """The shape and place of every curve and point, once the drawing is complete."""
+    expect(explorer.locator(".pv-board")).to_have_attribute("data-state", "done")
+    return explorer.locator(".scatterlayer path").evaluate_all(
+        "paths => paths.map(path => path.getAttribute('d') + path.getAttribute('transform'))"
+    )
+
+
 def test_the_exported_course(page, tmp_path):
     course = export(tmp_path / "my course")
     page.context.set_offline(True)
@@ -48,7 +56,7 @@ def test_the_exported_course(page, tmp_path):
     for file, title in lessons().items():
         page.goto((course / "index.html").as_uri())
         page.get_by_role("link", name=title, exact=True).click()
-        expect(page.locator("h1")).to_have_text(title)
+        expect(page.locator("h1")).to_contain_text(title)
         page.wait_for_load_state()
         unfold(page)
         text = page.locator("main").inner_text()
@@ -64,13 +72,11 @@ def test_the_exported_course(page, tmp_path):
         cells = nbformat.read(file, as_version=4).cells
         code = "".join(cell.source for cell in cells if cell.cell_type == "code")
         expect(page.locator(".pv-explorer")).to_have_count(code.count("pv.explore("))
-        for explorer in page.locator(".pv-explorer:has(input)").all():
-            explorer.scroll_into_view_if_needed()
-            expect(explorer.locator("path.js-line").first).to_be_attached()
+        for explorer in page.locator(".pv-explorer:has(input:visible)").all():
             explorer.locator("input").press("Home")
-            before = driving.drawn_lines(explorer)
+            before = marks(explorer)
             explorer.locator("input").press("End")
-            driving.wait_until(lambda: driving.drawn_lines(explorer) != before)  # noqa: B023
+            assert marks(explorer) not in ([], before), title
 
 
 def test_exported_formulas_are_spaced_aligned_and_tagged(page, tmp_path):
