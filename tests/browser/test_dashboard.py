@@ -109,7 +109,7 @@ def test_a_lesson_opens_beside_the_dashboard(dashboard):
         dashboard.nudge("step_size")
 
 
-@pytest.mark.parametrize("plan", PLANS, ids=["first", "second"])
+@pytest.mark.parametrize("plan", PLANS, ids=["first", "second", "third"])
 def test_a_lecture_plan_plays_through(plan, page, server):
     rows = ROW.findall(plan)
     assert (rows[0][0], rows[-1][1]) == ("0", "50")

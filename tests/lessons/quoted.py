@@ -93,7 +93,7 @@ def fluctuation(v):
     yield f"\\approx {3 * math.sqrt(2 / math.pi):.1f} \\sqrt{{n/m}}"
     independent, aligned, signed = list(v.measure(10))[-1]
     assert independent[-1] < independent[0] / 2
-    assert aligned[-1] > aligned[0]
+    assert aligned[-1] == approx(math.sqrt(v.SIZES[-1]) / 10, rel=0.15)
     assert signed[-1] == approx(2.4 / math.sqrt(10), rel=0.15)
     variances = [v.term_variance(*point) for point in [(0, 1), (0, 3**-0.5), (1, 0)]]
     assert variances == approx([12, 32 / 9, 0])
@@ -135,7 +135,9 @@ def induction(v):
     assert relative[16] < 1.2 * relative[8]
     assert v.exponent(5) == 13
     assert math.log(1e12) ** -5 < 1e12**-0.5 / 10  # Phase I is empty at any feasible size
-    return ()
+    chance = (6 * math.exp(-5)) ** (1 / 2)  # Chernoff's bound on ‖a‖² > 6n, for each unit of n
+    assert chance < math.exp(-1.5)
+    yield "$m e^{-1.5 n}$"
 
 
 def reusing_data(v):
@@ -192,9 +194,9 @@ def rank_one(v):
         start = np.r_[n**-0.5, 1.0]
         return v.stage_one(np.array([1.0, 0]), start, 0.1)
 
-    per_decade = (length(1e12) - length(1e8)) / 4
-    yield f"adds about {per_decade:.0f} steps"
-    assert per_decade == approx(math.log(10) / (2 * math.log(1.1)), abs=0.5)
+    (per_decade,) = set(np.diff([length(n) for n in v.SIZES]))
+    yield f"adds {per_decade} steps"
+    yield f"which is about {math.log(10) / (2 * math.log(1.1)):.0f}."
     run = list(v.descend(1000))[-1]
     predicted = v.FLOW.path(run.alpha[0], run.beta[0], 0.1, run.steps)
     assert np.r_[run.alpha, run.beta] == approx(np.r_[predicted.alpha, predicted.beta], abs=1e-12)

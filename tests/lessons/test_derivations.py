@@ -169,6 +169,18 @@ def test_the_signs_reach_the_rest_only_through_alpha(rng):
     assert changes[1] == approx(constant * 0.01 * math.sqrt(200 / 4000), rel=0.3)
 
 
+def test_the_price_of_replacing_the_iterate_has_no_factor_of_n(rng):
+    for n in (20, 320):
+        s, rest = rng.standard_normal(20 * n), rng.standard_normal((20 * n, n))
+        x, d = rng.standard_normal(n) / math.sqrt(n), 0.01 * s @ rest / np.linalg.norm(s @ rest)
+        w, other = rest @ x, rest @ (x - d)
+        quadratic = w**2 + w * other + other**2
+        price = np.mean(s * (w**3 - other**3))
+        assert price == approx(np.mean((rest @ d) * s * quadratic))
+        roots = math.sqrt(np.mean((rest @ d) ** 2) * np.mean((s * quadratic) ** 2))
+        assert abs(price) <= roots < 2 * math.sqrt(27) * np.linalg.norm(d)  # E(3sw²)² = 27
+
+
 def test_opposite_signs_give_the_mirror_image(rng):
     A, mirror = rng.standard_normal((40, 4)), np.array([-1, 1, 1, 1])
     x = other = np.r_[0, rng.standard_normal(3) / 2]
