@@ -165,6 +165,7 @@ def reusing_data(v):
 def solvers(v):
     assert min(v.runs, key=lambda name: v.runs[name].steps) == "alternating"
     assert min(v.runs, key=lambda name: v.runs[name].passes[-1]) == "conjugate-gradient"
+    assert v.runs["alternating"].passes[-1] < v.runs["gradient-descent"].passes[-1]
     gaussian, poisson = np.transpose(list(v.floors.values()))
     assert gaussian[1] == approx(gaussian[0], rel=0.01)
     assert gaussian[2:] / gaussian[0] == approx([2, 2], rel=0.25)
