@@ -19,6 +19,7 @@ SIZES = {
     "population": ({"n": 100}, {"n": 10_000}),
     "stages": ({"n": 100}, {"n": 10_000}),
     "leave-one-out": ({"n": 10}, {"n": 1000}),
+    "spectrum": ({"n": 10}, {"n": 200}),
     "race": ({"n": 10}, {"n": 1000}),
     "phase-transition": ({"trials": 1}, {"trials": 100}),
     "image": ({"size": 32}, {"size": 256}),
@@ -95,7 +96,7 @@ def measure():
             explorer.settle(view=view.name)
         kernel = min(server.kernels(), key=lambda process: process.create_time())
         yield Row(
-            "A kernel that has opened all nine", kernel.memory_info().rss / 1e6, "MB", at_most=150
+            "A kernel that has opened every explorer", kernel.memory_info().rss / 1e6, "MB", at_most=150
         )
 
         for name, view in pv.figures.views().items():

@@ -27,7 +27,7 @@ def watch():
 threading.Thread(target=watch, daemon=True).start()
 """
 EXPLORER = "import prviz as pv; explorer = pv.explore('trajectory'); explorer.wait(); explorer"
-FINISH = "[t.join() for t in threading.enumerate() if t.name == 'prviz']; print(peak)"
+FINISH = "print(peak)"
 
 
 def run(cells):
