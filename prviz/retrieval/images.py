@@ -2,6 +2,8 @@
 
 import math
 import os
+import re
+import sys
 from functools import cache
 from pathlib import Path
 from typing import IO
@@ -41,9 +43,9 @@ def load_image(source: ImageFile, size: int = 128) -> Array:
     """
     size = whole_number("size", size)
     if isinstance(source, str) and source in PICTURES:
-        levels = _levels(source)
-        height, width = fitted(levels.shape, size)
-        return _box_filtered(_box_filtered(levels.T, width).T, height) / 255
+        return _scaled_down(_levels(source), size)
+    if sys.platform == "emscripten":
+        return _scaled_down(_read_pgm(source), size)
     from prviz.retrieval.image_files import read_picture  # only files need Pillow
 
     return read_picture(source, size)
@@ -59,6 +61,23 @@ def fitted(sides: tuple[int, ...], size: int) -> tuple[int, int]:
 def _levels(name: str) -> Array:
     with np.load(Path(__file__).with_name("pictures") / "pictures.npz") as pictures:
         return pictures[name]
+
+
+def _read_pgm(source: ImageFile) -> Array:
+    """A browser's Python has no Pillow, so the page decodes an upload and sends it as plain PGM."""
+    content = Path(source).read_bytes() if isinstance(source, str | os.PathLike) else source.read()
+    header = re.match(rb"P5\s+([1-9]\d*)\s+([1-9]\d*)\s+255\s", content)
+    if not header or len(content) != header.end() + int(header[1]) * int(header[2]):
+        raise ValueError(
+            "This file cannot be read here. In a browser, use the Image explorer's upload, with a "
+            "JPEG, PNG, GIF, BMP or WebP picture."
+        )
+    return np.frombuffer(content, np.uint8, offset=header.end()).reshape(-1, int(header[1]))
+
+
+def _scaled_down(levels: Array, size: int) -> Array:
+    height, width = fitted(levels.shape, size)
+    return _box_filtered(_box_filtered(levels.T, width).T, height) / 255
 
 
 def _box_filtered(levels: Array, rows: int) -> Array:

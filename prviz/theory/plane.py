@@ -138,7 +138,8 @@ class Plane:
         for cos, sin in self._critical_directions():
             quartic, quadratic = self._forms(cos, sin)
             if quadratic > 0:
-                length = math.copysign(math.sqrt(quadratic / quartic), cos)
+                side = round(cos, 12) or sin  # on the ridge, rounding must not order the pair
+                length = math.copysign(math.sqrt(quadratic / quartic), side)
                 pairs.append((length * cos, length * sin))
         pairs.sort(key=lambda point: (self._level(*point), abs(point[1])))
         points = [(sign * alpha, sign * beta) for alpha, beta in pairs for sign in (1, -1)]

@@ -189,6 +189,16 @@ class Dense(Stored):
 
     widest_factored = 3000
 
+    # A browser has no BLAS. There einsum is 2 to 9 times as fast on a real matrix of 10⁵ entries
+    # or more, since it reads them in order.
+    if sys.platform == "emscripten":
+
+        def forward(self, x: Array) -> Array:
+            return np.einsum("ij,j...->i...", self.matrix, x)
+
+        def adjoint(self, r: Array) -> Array:
+            return np.einsum("ij,i...->j...", self.matrix, r.conj()).conj()
+
     def check(self) -> None:
         if not np.isfinite(self.row_sizes).all():
             require_finite("A", self.matrix, "Drop that row of A and its entry of y.")
