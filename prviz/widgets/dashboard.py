@@ -1,6 +1,7 @@
 """Every explorer behind one bar of tabs, with links to the lessons."""
 
 import html
+from collections.abc import Mapping
 from functools import partial
 
 import ipywidgets as widgets
@@ -27,9 +28,14 @@ def dashboard() -> "Dashboard":
 
 
 class Dashboard(widgets.Box):
-    """Builds each explorer's widgets when its tab is first opened."""
+    """Builds each explorer's widgets when its tab is first opened.
 
-    def __init__(self) -> None:
+    `lessons` is the menu, as titles by address. By default it has those beside the notebook.
+    """
+
+    def __init__(self, lessons: Mapping[str, str] | None = None) -> None:
+        if lessons is None:
+            lessons = {file.name: title for file, title in linked_lessons().items()}
         self.explorers: dict[str, Explorer] = {}
         self._address = Address([Controller(State(v, v.defaults)) for v in views().values()])
         self._page = Page(self._address, self._show_front, themed=True)
@@ -41,7 +47,7 @@ class Dashboard(widgets.Box):
             for name, view in views().items()
         }
         brand = styled(widgets.HTML("prviz"), "pv-brand")
-        menu = styled(widgets.HTML(_lessons_menu()), "pv-lessons")
+        menu = styled(widgets.HTML(_lessons_menu(lessons)), "pv-lessons")
         navigation = widgets.Box([brand, *self._tabs.values(), menu, self._page])
         super().__init__([styled(navigation, "pv-nav")])
         self.add_class("pv-dashboard")
@@ -84,11 +90,11 @@ class Dashboard(widgets.Box):
         self._picture.display_with(self)
 
 
-def _lessons_menu() -> str:
+def _lessons_menu(lessons: Mapping[str, str]) -> str:
     """Lessons open in a new tab, which leaves the dashboard as it is."""
     links = [
-        f'<a href="{file.name}" target="_blank">{html.escape(title)}</a>'
-        for file, title in linked_lessons().items()
+        f'<a href="{html.escape(address)}" target="_blank">{html.escape(title)}</a>'
+        for address, title in lessons.items()
     ]
     entries = "".join(links) or "<p>For the lessons, run <code>prviz</code>.</p>"
     return f"<details><summary>Lessons</summary><nav>{entries}</nav></details>"

@@ -4,6 +4,7 @@ import bisect
 import html
 import math
 import secrets
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -150,6 +151,7 @@ class _FilePicker(anywidget.AnyWidget):
     _esm = assets.text("upload.js")
     label = traitlets.Unicode().tag(sync=True)
     most_bytes = traitlets.Int().tag(sync=True)
+    needs_pixels = traitlets.Bool(sys.platform == "emscripten").tag(sync=True)
 
 
 class UploadField(Field):

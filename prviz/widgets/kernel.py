@@ -11,8 +11,8 @@ _closers_by_cell: dict[str, tuple[str, list[Callable[[], None]]]] = {}
 
 
 def is_served() -> bool:
-    """Whether Voila runs this notebook, as a page."""
-    return "VOILA_PREHEAT" in os.environ
+    """Whether this kernel works for a page with no editor: one of Voila's, or one of a site's."""
+    return "VOILA_PREHEAT" in os.environ or "PRVIZ_SITE_PAGE" in os.environ
 
 
 def is_batch_run() -> bool:

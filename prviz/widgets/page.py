@@ -13,7 +13,7 @@ from prviz.widgets.scheduler import scheduler
 
 
 class Page(anywidget.AnyWidget):
-    """Works under Voila only, since JupyterLab's address is its own.
+    """Works under Voila and in a site's dashboard only, since JupyterLab's address is its own.
 
     The page sends its address because a kernel that was started ahead of time cannot know it.
     `followed` is called once the controllers have taken on a link.

@@ -1,5 +1,5 @@
-// Under Voila: keeps the address bar in step with the state, switches the theme, and says when
-// the kernel is gone.
+// Under Voila, and in a site's dashboard, which poses as one of Voila's pages: keeps the address
+// bar in step with the state, switches the theme, and says when the kernel is gone.
 
 const HEARTBEAT = 2000; // milliseconds
 const MOST_MISSED = 4; // heartbeats
@@ -45,7 +45,8 @@ class AddressBar {
   }
 
   update({ query, previous }) {
-    if (previous && previous !== query) {
+    // An embedded explorer leaves the Back button to the page around it.
+    if (previous && previous !== query && !document.body.classList.contains("pv-embedded")) {
       this.write("replaceState", previous);
       this.write("pushState", query);
     }
@@ -94,7 +95,9 @@ export default {
     // Each of a lesson's explorers shows this widget, and one of them is enough.
     if (!document.body.dataset.voila || window.prvizHasAddress) return;
     window.prvizHasAddress = true;
-    watchConnection(model);
+    // A site's Python is in the page, where silence only means that it is busy.
+    if (document.body.dataset.voila === "site") addEventListener("prviz-lost", ({ detail }) => announce(detail));
+    else watchConnection(model);
     const addressBar = new AddressBar(model);
     if (model.get("themed")) el.append(themeSwitch(addressBar));
   },
