@@ -4,6 +4,7 @@ import asyncio
 import html
 import os
 import tempfile
+from collections.abc import Callable
 from importlib import resources
 from pathlib import Path
 from urllib.parse import quote
@@ -21,16 +22,18 @@ from prviz.app.rendering import notebook_html
 from prviz.base.lessons import DASHBOARD, lessons, title
 from prviz.widgets import assets
 
+Renderer = Callable[[list[nbformat.NotebookNode], Path], str]
+
 _MOST_KERNELS = 4  # at once, since each may take a gigabyte
-_ASSETS = "prviz-assets"
+ASSETS = "prviz-assets"
 _SIGNATURE = '<meta name="generator" content="prviz">'
 _FREEZE = "import prviz.app.frozen; prviz.app.frozen.freeze_explorers()"
 _PAGE = f"""<!doctype html>
 <html lang="en"><meta charset="utf-8">{_SIGNATURE}
 <meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">
 <title>{{title}}</title>
-<link rel="stylesheet" href="{_ASSETS}/course.css">
-<script defer src="{_ASSETS}/plotly.js"></script><script defer src="{_ASSETS}/course.js"></script>
+<link rel="stylesheet" href="{ASSETS}/course.css">
+<script defer src="{ASSETS}/plotly.js"></script><script defer src="{ASSETS}/course.js"></script>
 <body><nav><a href="index.html">prviz: all lessons</a></nav>
 <main>{{body}}</main></body></html>
 """
@@ -47,26 +50,24 @@ def export_course(folder: Path, source: Path | None = None) -> None:
 
     No page is written unless they all run. A notebook named index.ipynb replaces the contents page.
     """
-    titles = lessons() if source is None else _notebooks_in(source)
-    for name in ["index.html", *map(_page_name, titles)]:
+    titles = lesson_titles(source)
+    for name in ["index.html", *map(page_name, titles)]:
         if (folder / name).exists() and _SIGNATURE.encode() not in (folder / name).read_bytes():
             raise FileExistsError(f"{folder / name} is not an earlier export. Name another folder.")
-    _write_assets(folder / _ASSETS)
-    prepare_kernels("prviz.app.frozen", "nbformat")  # Plotly needs nbformat to show a figure
-    try:
-        # ZeroMQ needs this kind of loop on Windows.
-        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
-            bodies = runner.run(_render_all(list(titles)))
-    finally:
-        kill_kernels()
-    introduction = _OWN_INTRODUCTION if source is None else "<h1>Lessons</h1>"
-    _write_page(folder / "index.html", "prviz", introduction + _ABOUT_THIS_COPY + _contents(titles))
+    for name, content in asset_files().items():
+        write_whole(folder / ASSETS / name, content)
+    bodies = run_and_render(list(titles), notebook_html)
+    front = introduction(source) + _ABOUT_THIS_COPY + contents(titles)
+    _write_page(folder / "index.html", "prviz", front)
     for file, body in zip(titles, bodies, strict=True):
-        _write_page(folder / _page_name(file), titles[file], body)
+        _write_page(folder / page_name(file), titles[file], body)
     print(f"Open {(folder / 'index.html').resolve()}")
 
 
-def _notebooks_in(source: Path) -> dict[Path, str]:
+def lesson_titles(source: Path | None) -> dict[Path, str]:
+    """Each notebook in `source`, or else each of our lessons, with its title."""
+    if source is None:
+        return lessons()
     titles = {}
     for file in sorted(source.glob("[!.]*.ipynb")):
         try:
@@ -79,13 +80,24 @@ def _notebooks_in(source: Path) -> dict[Path, str]:
     return titles
 
 
-async def _render_all(files: list[Path]) -> list[str]:
+def run_and_render(files: list[Path], to_html: Renderer) -> list[str]:
+    """Run the notebooks, several at once, and give each one's cells and folder to `to_html`."""
+    prepare_kernels("prviz.app.frozen", "nbformat")  # Plotly needs nbformat to show a figure
+    try:
+        # ZeroMQ needs this kind of loop on Windows.
+        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+            return runner.run(_render_all(files, to_html))
+    finally:
+        kill_kernels()
+
+
+async def _render_all(files: list[Path], to_html: Renderer) -> list[str]:
     queue = asyncio.Semaphore(min(os.cpu_count() or 1, _MOST_KERNELS))
 
     async def render(file: Path) -> str:
         async with queue:
             try:
-                body = notebook_html(await _run(file), file.parent)
+                body = to_html(await _run(file), file.parent)
             except (ValueError, InvalidNotebook) as error:
                 raise ValueError(f"{file.name}: {error}") from None
         progress.update()
@@ -125,23 +137,28 @@ async def _run(file: Path) -> list[nbformat.NotebookNode]:
     return notebook.cells[1:]
 
 
-def _page_name(file: Path) -> str:
+def page_name(file: Path) -> str:
     return f"{file.stem}.html"
 
 
-def _contents(titles: dict[Path, str]) -> str:
+def introduction(source: Path | None) -> str:
+    return _OWN_INTRODUCTION if source is None else "<h1>Lessons</h1>"
+
+
+def contents(titles: dict[Path, str]) -> str:
     items = [
-        f'<li><a href="{quote(_page_name(file))}">{html.escape(name)}</a></li>'
+        f'<li><a href="{quote(page_name(file))}">{html.escape(name)}</a></li>'
         for file, name in titles.items()
     ]
     return f'<ul class="contents">{"".join(items)}</ul>'
 
 
-def _write_assets(folder: Path) -> None:
+def asset_files() -> dict[str, bytes]:
+    """The scripts, styles and font that pages share, by name."""
     own = resources.files("prviz.app") / "offline"
     code_colours = HtmlFormatter(style="default").get_token_style_defs(".highlight")
     dark_colours = HtmlFormatter(style="github-dark").get_token_style_defs(".highlight")
-    files = {
+    texts = {
         "course.js": [assets.board_script(), (own / "course.js").read_text(encoding="utf-8")],
         "course.css": [
             assets.text("board.css"),
@@ -150,11 +167,10 @@ def _write_assets(folder: Path) -> None:
             *["@media (prefers-color-scheme: dark) {", *dark_colours, "}"],
         ],
     }
-    for name, parts in files.items():
-        write_whole(folder / name, "\n".join(parts).encode())
+    files = {name: "\n".join(parts).encode() for name, parts in texts.items()}
     for name in ("latin-modern-math.woff2", "latin-modern-math.txt"):
-        write_whole(folder / name, (own / name).read_bytes())
-    write_whole(folder / "plotly.js", assets.plotly_js())
+        files[name] = (own / name).read_bytes()
+    return files | {"plotly.js": assets.plotly_js()}
 
 
 def _write_page(path: Path, heading: str, body: str) -> None:

@@ -25,7 +25,7 @@ def freeze_explorers() -> None:
 
     def show(explorer: Explorer) -> None:
         explorer.rest()
-        display({"text/html": embed("explorer", _frozen(explorer))}, raw=True)
+        display({"text/html": embed("frozen", _frozen(explorer))}, raw=True)
 
     plotly.io.renderers.default = "plotly_mimetype"
     shell: Any = get_ipython()

@@ -21,15 +21,19 @@ _FORMULA_WITH_PUNCTUATION = re.compile(r"\(?<math>(?:(?!</math>).)*</math>[.,;:?
 _LOCAL_NOTEBOOK = re.compile(r"(?:\./)?([^/:#?]+)\.ipynb([#?].*)?")
 
 
-def notebook_html(cells: list[NotebookNode], folder: Path) -> str:
-    """The cells' text, code and outputs. Pictures are read from `folder` and embedded."""
+def notebook_html(cells: list[NotebookNode], folder: Path, on_site: bool = False) -> str:
+    """The cells' text, code and outputs. Pictures are read from `folder` and embedded.
+
+    A page `on_site` can have all of its figures' controls, and has the dashboard beside it.
+    """
+    left_out = {"needs-editor"} if on_site else _NOT_ON_THIS_PAGE
     parts = []
     for cell in cells:
         tags = set(cell.metadata.get("tags", ()))
-        if tags & _NOT_ON_THIS_PAGE or not cell.source.strip():
+        if tags & left_out or not cell.source.strip():
             continue
         if cell.cell_type == "markdown":
-            parts.append(markdown_html(cell.source, folder, cell.get("attachments")))
+            parts.append(markdown_html(cell.source, folder, cell.get("attachments"), on_site))
         elif cell.cell_type == "code":
             if "hide-input" not in tags:
                 parts.append(Highlight2HTML()(cell.source, "python"))
@@ -37,13 +41,14 @@ def notebook_html(cells: list[NotebookNode], folder: Path) -> str:
     return "\n".join(parts)
 
 
-def markdown_html(source: str, folder: Path, attachments: Any = None) -> str:
+def markdown_html(source: str, folder: Path, attachments: Any = None, on_site: bool = False) -> str:
     renderer = _Renderer(
         escape=False,
         embed_images=True,
         path=str(folder),
         attachments=attachments,
     )
+    renderer.has_dashboard = on_site
     text = MarkdownWithMath(renderer).render(source)
     return _FORMULA_WITH_PUNCTUATION.sub(r'<span class="unbroken">\g<0></span>', text)
 
@@ -77,6 +82,8 @@ def _output_html(output: NotebookNode, folder: Path) -> str:
 class _Renderer(IPythonRenderer):
     """Sets formulas, and points links to other notebooks at their pages."""
 
+    has_dashboard = False
+
     def block_math(self, body: str) -> str:
         return _formula(body, display=True)
 
@@ -89,7 +96,8 @@ class _Renderer(IPythonRenderer):
     def link(self, text: str, url: str, title: str | None = None) -> str:
         notebook = _LOCAL_NOTEBOOK.fullmatch(url)
         if notebook and notebook[1] == "dashboard":
-            return text
+            address = f"dashboard/{notebook[2] or ''}"
+            return super().link(text, address, title) if self.has_dashboard else text
         return super().link(
             text, f"{notebook[1]}.html{notebook[2] or ''}" if notebook else url, title
         )

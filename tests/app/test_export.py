@@ -68,7 +68,7 @@ def test_her_lessons_become_pages(tmp_path):
         "beside &lt;her&gt; notebook",
         "<msqrt><mn>7</mn></msqrt>",
         "a control here, which needs Python",
-        'class="pv-explorer"',
+        'class="pv-frozen"',
     ):
         assert shown in pages["week 1"]
     for hidden in ("Press Play", "Not answered yet", ">prviz</span>"):

@@ -9,7 +9,7 @@ for (const node of document.querySelectorAll(".pv-figure")) {
   Plotly.newPlot(node, data, layout, { responsive: true, displayModeBar: false });
 }
 
-for (const node of document.querySelectorAll(".pv-explorer")) {
+for (const node of document.querySelectorAll(".pv-frozen")) {
   const { scenes, first, symbols } = contentOf(node);
   const label = element("label", "", node);
   label.hidden = scenes.length === 1;

@@ -71,8 +71,8 @@ def test_the_exported_course(page, tmp_path):
 
         cells = nbformat.read(file, as_version=4).cells
         code = "".join(cell.source for cell in cells if cell.cell_type == "code")
-        expect(page.locator(".pv-explorer")).to_have_count(code.count("pv.explore("))
-        for explorer in page.locator(".pv-explorer:has(input:visible)").all():
+        expect(page.locator(".pv-frozen")).to_have_count(code.count("pv.explore("))
+        for explorer in page.locator(".pv-frozen:has(input:visible)").all():
             explorer.locator("input").press("Home")
             before = marks(explorer)
             explorer.locator("input").press("End")
