@@ -79,6 +79,7 @@ def test_all_that_we_import_is_declared():
     extras = project["optional-dependencies"]
     declared = set(map(plain, [*project["dependencies"], *extras["dask"], *extras.get("site", ())]))
     roots = {root for _, (root, *_) in imports("")} - sys.stdlib_module_names - {"prviz"}
+    roots -= {"pyodide", "pyodide_kernel"}  # a site brings these to the browser
     providers = packages_distributions()
     assert [r for r in roots if not declared & set(map(plain, providers.get(r, [r])))] == []
 

@@ -41,6 +41,10 @@ def _run(arguments: argparse.Namespace, extra: list[str]) -> int:
             from prviz.app.export import export_course
 
             export_course(arguments.folder, arguments.lessons)
+        case "site":
+            from prviz.app.site.build import build_site
+
+            build_site(arguments.folder, arguments.lessons)
         case "check":
             from prviz.app.check import check
 
@@ -91,13 +95,15 @@ def _parser() -> argparse.ArgumentParser:
     handout = commands.add_parser("handout", help="copy the lessons without their solutions")
     handout.add_argument("folder", type=Path, metavar="DIR")
     export = commands.add_parser("export", help="write the course as HTML that needs no Python")
-    export.add_argument("folder", type=Path, metavar="DIR")
-    export.add_argument(
-        "--lessons",
-        type=Path,
-        metavar="FOLDER",
-        help="export the notebooks in this folder; default: prviz's own lessons",
-    )
+    site = commands.add_parser("site", help="write the course as a web site that needs no server")
+    for publish in (export, site):
+        publish.add_argument("folder", type=Path, metavar="DIR")
+        publish.add_argument(
+            "--lessons",
+            type=Path,
+            metavar="FOLDER",
+            help="publish the notebooks in this folder; default: prviz's own lessons",
+        )
     check = commands.add_parser("check", help="re-measure the papers' claims")
     check.add_argument("--seed", type=int, default=0)
     return parser

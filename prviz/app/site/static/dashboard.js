@@ -1,0 +1,39 @@
+// The dashboard's page, and the embedded one. It follows live.js.
+
+window.prvizAskedForPlotly = Infinity; // the page loads it, so no explorer asks Python for it
+addEventListener("load", () => dispatchEvent(new Event("prviz-plotly")));
+
+const link = new URLSearchParams(location.search);
+const cover = document.querySelector(".pv-cover");
+const loading = new Status(cover.querySelector(".pv-status"));
+const { lessons, view, scene } = JSON.parse(document.querySelector(".pv-page script").textContent);
+
+function prefersDark() {
+  let asked = link.get("theme");
+  try {
+    asked ??= localStorage.prvizTheme;
+  } catch {} // a frame in another site's page may be denied storage
+  return asked ? /dark/i.test(asked) : matchMedia("(prefers-color-scheme: dark)").matches;
+}
+
+async function goLive() {
+  const python = new Python((stage, share) => loading.show(stage, share));
+  await python.ready;
+  loading.show("Computing the first picture");
+  await python.show(await python.request("dashboard", JSON.stringify(lessons)), document.querySelector("main"));
+}
+
+document.body.dataset.jpThemeLight = !prefersDark();
+let board;
+const asksForDefault = [...link].every(([key, value]) => key === "theme" || (key === "view" && value === view));
+function showDefault() {
+  if (!asksForDefault) return;
+  board = new Board(element("div", "", cover));
+  board.draw(scene);
+}
+if (window.Plotly) showDefault();
+else document.querySelector("#pv-plotly").addEventListener("load", showDefault);
+goLive().then(
+  () => (board?.remove(), cover.remove()),
+  (error) => loading.fail("Python could not start.", error),
+);
