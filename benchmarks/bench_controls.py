@@ -96,7 +96,10 @@ def measure():
             explorer.settle(view=view.name)
         kernel = min(server.kernels(), key=lambda process: process.create_time())
         yield Row(
-            "A kernel that has opened every explorer", kernel.memory_info().rss / 1e6, "MB", at_most=150
+            "A kernel that has opened every explorer",
+            kernel.memory_info().rss / 1e6,
+            "MB",
+            at_most=150,
         )
 
         for name, view in pv.figures.views().items():

@@ -10,7 +10,7 @@ import ipywidgets as widgets
 from prviz.figures.controls import Several
 from prviz.figures.view import View
 from prviz.live.controller import Controller
-from prviz.widgets.fields import SeveralField, SliderField, field_class
+from prviz.widgets.fields import SeveralField, SliderField, UploadField, field_class
 from prviz.widgets.parts import Input, Post, button, is_visible, set_class, set_visible, styled
 
 _KEPT_BY_DEFAULT = 2  # controls, in presenter mode
@@ -56,7 +56,8 @@ class Sidebar:
         )
         for name, field in self._fields.items():
             set_visible(field.row, not state.present or name in self._kept)
-            set_class(field.row, "pv-unused", name in unused and name not in frame.implied)
+            takes_over = name in frame.implied or isinstance(field, UploadField)  # when it is used
+            set_class(field.row, "pv-unused", name in unused and not takes_over)
             if isinstance(field, SliderField):
                 field.most = most.get(name, math.inf)
             field.show(values[name])
