@@ -15,6 +15,7 @@ from prviz.core.geometry import norm
 _CHECK_EVERY = 4  # products
 _LARGEST_BASIS = 200  # vectors; then it restarts, so that memory stays a multiple of n
 _MOST_RESTARTS = 10
+_RUNAWAY = 1e16  # growth in the squared residual, which shows that there is no solution
 
 
 def extreme_eigenpairs(
@@ -72,7 +73,7 @@ def solve_positive(
     direction = precondition(residual)
     size = initial_size = np.vdot(residual, direction).real
     for _ in range(most_steps):
-        if size <= tol**2 * initial_size:
+        if not tol**2 * initial_size < size < _RUNAWAY * initial_size:
             break
         image = multiply(direction)
         curvature = np.vdot(direction, image).real
