@@ -29,6 +29,8 @@ _FAR = 0.1  # a residual from which it pays to descend on so few
 _FEWEST_FOR_OUTLIERS = 2.5  # samples for each unknown; with fewer, good ones would be blamed
 _SUSPECT = 4.0  # standard deviations; one such sample starts a hunt for outliers
 _REWEIGHTINGS, _STEPS_PER_REWEIGHTING = 40, 8
+_MEDIAN_SQUARED_NORMAL = 0.455
+_FASTEST_FALL = 0.3  # the least share of s² that a reweighting keeps
 _LEAST_GAIN = 0.02  # in the score, for each sample, that is worth another reweighting
 
 
@@ -142,12 +144,15 @@ class Fitter:
 
     def _reweight(self, fit: Fit) -> Generator[Array, None, Fit]:
         """Descend with weights 1/(1 + (r/2s)²), where s is a robust size of the residuals r."""
+        scale = np.zeros(self.problem.m)  # (2s)² for each sample
         for count in range(_REWEIGHTINGS):
             noise = fit.noise
-            squares = noise.misfit**2 / noise.variance
-            softness = 4 * np.median(squares) / 0.455  # the median of a squared normal variable
-            trust = 1 / (1 + squares / (softness or 1))
-            weights = trust ** (1 if count < 3 else 2) / noise.variance
+            squares = noise.misfit**2
+            typical = np.median(squares / noise.variance) / _MEDIAN_SQUARED_NORMAL
+            # Were s to fall at once, it would shut out the samples of any part of x that lags.
+            scale = np.maximum(4 * (typical or 1) * noise.variance, _FASTEST_FALL * scale)
+            trust = 1 / (1 + squares / scale)
+            weights = trust ** (1 if count < 3 else 2) / scale
             x = yield from self.descend(fit.x, weights, ROUGH, _STEPS_PER_REWEIGHTING)
             fit = self.fit_at(x)
             if count > 4 and noise.score - fit.noise.score < _LEAST_GAIN * self.problem.m:
