@@ -1,7 +1,7 @@
 """The verdict on a run that fits the data or has come to rest. A success needs evidence."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -45,12 +45,12 @@ class Diagnosis:
     finished_search: Search | None
 
     def verdict(self) -> Verdict:
-        verdict = self._without_search() or self._failure() or self._ambiguity()
+        verdict = self._without_search() or self._too_few_rows() or self._failure()
+        if verdict:
+            return replace(verdict, uncertainty=UNKNOWN) if self.is_recovery else verdict
+        verdict = self._ambiguity() or self._success()
         if not self.is_recovery:
-            return verdict or self._success()
-        if verdict and (verdict.status == "stalled" or not self.problem.has_enough_samples):
-            return Verdict(verdict.status, verdict.message, UNKNOWN)
-        verdict = verdict or self._success()
+            return verdict
         message = f"{verdict.message} The estimated error is {self._uncertainty:.2g}."
         return Verdict(verdict.status, message, self._uncertainty, self._outliers)
 
@@ -72,6 +72,12 @@ class Diagnosis:
         error = self._residual * math.sqrt(unknowns / max(problem.m - unknowns, 1))
         is_close = is_below_every_trap(problem, self._misfit) and 2 * error < LARGEST_UNCERTAINTY
         return self._success(searched=False) if self._is_exact or is_close else None
+
+    def _too_few_rows(self) -> Verdict | None:
+        if not self._search.has_too_few_rows:
+            return None
+        rows, n = self.problem.scales.distinct_rows, self.problem.n
+        return self._not_unique(f"with {rows:,} distinct rows for n = {n:,}, many signals fit")
 
     def _failure(self) -> Verdict | None:
         """The verdict if x is not the best fit, or its residual is not noise."""

@@ -323,10 +323,13 @@ class Problem(Objective):
         return 2 * self.n - 1 if self.is_complex else self.n
 
     @property
+    def fewest_samples(self) -> int:
+        """One more than the unknowns. With fewer independent samples, many signals fit any data."""
+        return self.degrees_of_freedom + (self.n > 1)
+
+    @property
     def has_enough_samples(self) -> bool:
-        """Whether there are more samples than unknowns. Without, many signals fit any data."""
-        independent = self.m - self.operator.dependent_samples
-        return independent >= self.degrees_of_freedom + (self.n > 1)
+        return self.m - self.operator.dependent_samples >= self.fewest_samples
 
     def with_data(self, A: Operator, y: Array) -> Problem:
         """A plain problem on an operator with the entries of this one, so with the same scales."""

@@ -97,6 +97,19 @@ def test_data_that_do_not_determine_the_signal(rng):
         assert run.uncertainty > 0.2
 
 
+@both_fields
+def test_repeating_rows_adds_no_equations(rng, is_complex):
+    def run_with(rows):
+        counts = np.r_[100, np.ones(rows - 1, int)]
+        A = np.repeat(zoo.gaussian(rng, rows, 6, is_complex), counts, axis=0)
+        A *= rng.uniform(0.5, 2, (len(A), 1))
+        return pv.recover(pv.Problem(A, measure(rng, A)[1]))
+
+    unknowns = 11 if is_complex else 6
+    assert f"with {unknowns} distinct rows" in run_with(unknowns).message
+    assert run_with(5 * unknowns).status == "converged"
+
+
 def test_a_falling_residual_is_no_progress_with_one_mask():
     run = pv.solve(pv.Problem.coded_diffraction("camera", masks=1, size=8), max_steps=10, seed=0)
     assert "says nothing of x" in run.message

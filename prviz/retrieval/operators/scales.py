@@ -11,6 +11,7 @@ from prviz.retrieval.operators.operator import Operator
 
 _SINKHORN_ROUNDS = 4
 _COMPARISONS = 32
+_SAME_ANGLE = 1e-11
 
 
 class Scales:
@@ -59,6 +60,15 @@ class Scales:
         for first, second in pairwise(sizes):
             signature = 2 * signature + (first > second)
         return np.unique(signature, return_inverse=True)[1]
+
+    @cached_property
+    def distinct_rows(self) -> int:
+        """How many rows are neither zero nor, to rounding, a multiple of an earlier one."""
+        A = self._operator
+        rng, root = stream(0, "distinct"), np.sqrt(self.balance[1])
+        first, second = (np.abs(A.forward(rng.standard_normal(len(root)) / root)) for _ in range(2))
+        angles = np.sort(np.arctan2(first, second)[first > 0])  # scaling a row leaves its angle
+        return 1 + int(np.count_nonzero(np.diff(angles) > _SAME_ANGLE))
 
     @cached_property
     def repeats(self) -> Array:

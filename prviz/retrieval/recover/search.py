@@ -59,7 +59,7 @@ class Search:
         self.fitter, self.problem, self._rng = fitter, fitter.problem, rng
         self._most_restarts = most_restarts
         self._attempts: list[Attempt] = []
-        self._is_proved = False  # by the law of A, or by a certificate
+        self.is_proved = False  # by the law of A, or by a certificate
         self._examined: Fit | None = None
 
     def run(self, x: Array) -> Generator[Array, None, None]:
@@ -72,7 +72,7 @@ class Search:
             else:
                 finish(self._restart())
                 yield self.best.x
-        is_settled = self._is_proved or is_generic(self.problem)
+        is_settled = self.is_proved or is_generic(self.problem)
         if self.problem.has_enough_samples and not is_settled and self.is_confirmed:
             self._try_mirror_image()
         yield self.best.x
@@ -100,9 +100,15 @@ class Search:
     @property
     def is_confirmed(self) -> bool:
         """Whether there is reason to think that no fit is better than the best one found."""
-        if self._is_proved or self.best.is_exact:
+        if self.is_proved or self.best.is_exact:
             return True
         return self.agreeing >= _FEWEST_AGREEING and not self.could_be_trap
+
+    @property
+    def has_too_few_rows(self) -> bool:
+        """Whether many signals fit any data, because most of the rows repeat others."""
+        problem = self.problem
+        return not self.is_proved and problem.scales.distinct_rows < problem.fewest_samples
 
     @property
     def could_be_trap(self) -> bool:
@@ -137,7 +143,7 @@ class Search:
         """The best fit's relative error, if it is in the signal's own basin."""
         if not self.best.x.any():
             return math.inf
-        is_easy = self._is_proved and (has_plenty(self.problem) or self.best.is_exact)
+        is_easy = self.is_proved and (has_plenty(self.problem) or self.best.is_exact)
         return self._sensitivity().error_bar(is_well_conditioned=is_easy)
 
     def _is_over(self) -> bool:
@@ -149,10 +155,10 @@ class Search:
             is_known = is_generic(problem) and (
                 best.is_exact or is_below_every_trap(problem, best.noise.misfit)
             )
-            self._is_proved = is_known or self._sensitivity().has_certificate()
-        if self._is_proved:
+            self.is_proved = is_known or self._sensitivity().has_certificate()
+        if self.is_proved:
             return True
-        if best.is_exact and self.rival_distance > _SAME:
+        if self.has_too_few_rows or (best.is_exact and self.rival_distance > _SAME):
             return True
         if self._has_structure:
             return self.agreeing >= _AGREEING_STRUCTURED or self.starts > 2 * self._most_restarts
