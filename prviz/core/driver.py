@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array, real_number, whole_number
 from prviz.base.randomness import Seed, stream
 from prviz.core.descent import GradientDescent
-from prviz.core.geometry import alpha_beta
+from prviz.core.history import BUILT_IN, Histories
 from prviz.core.objective import Objective
 from prviz.core.run import Run
 from prviz.core.solver import Solver
@@ -22,8 +21,6 @@ from prviz.core.stopping import BLOW_UP, CHECK_EVERY, PATIENCE, Ending, Progress
 
 Probe = Callable[[Any, Array], Any]
 Probes = Mapping[str, Probe]
-
-_BUILT_IN = ("residual", "loss", "passes", "alpha", "beta")
 
 
 def solve(
@@ -62,15 +59,18 @@ def solve(
     >>> pv.solve(problem, pv.GradientDescent(step_size=0.1), seed=0).status
     'converged'
     """
-    loop = _Loop(problem, solver, init, max_steps, tol, seed, record or {})
-    steps = loop.steps()
+    loop = Loop(problem, solver, init, max_steps, tol, seed, record)
+    steps: Iterable[int] = range(loop.max_steps)
     if progress:
         from tqdm.auto import tqdm
 
-        steps = tqdm(steps, total=max_steps, unit="step")
-    for _ in steps:
-        pass
-    return loop.finished_run()
+        steps = tqdm(steps, unit="step")
+    with np.errstate(all="ignore"):  # overflow is reported as divergence
+        for _ in steps:
+            if loop.ending:
+                break
+            loop.step()
+    return loop.run()
 
 
 def iterate(
@@ -91,14 +91,16 @@ def iterate(
     ...     if run.error[-1] < 0.5:
     ...         break
     """
-    loop = _Loop(problem, solver, init, max_steps, tol, seed, record or {})
-    for step in loop.steps():
-        yield Run(problem, loop.x, step, "running", "Running…", loop.histories)
-    yield loop.finished_run()
+    loop = Loop(problem, solver, init, max_steps, tol, seed, record)
+    step = np.errstate(all="ignore")(loop.step)  # but not the caller's own work between steps
+    while not loop.ending:
+        yield loop.run()
+        step()
+    yield loop.run()
 
 
-class _Loop:
-    """The state of one run."""
+class Loop:
+    """The state of one run, from the arguments of `solve`. It goes on until `ending` is set."""
 
     def __init__(
         self,
@@ -108,92 +110,97 @@ class _Loop:
         max_steps: int,
         tol: float,
         seed: Seed,
-        probes: Probes,
+        probes: Probes | None = None,
     ) -> None:
         if not isinstance(problem, Objective):
             raise TypeError(
                 "problem must be a pv.Problem, or an instance of your own subclass of "
                 f"pv.Objective, not {type(problem).__name__}."
             )
-        for name in probes.keys() & _BUILT_IN:
+        self.problem, self._probes = problem, probes or {}
+        for name in self._probes.keys() & BUILT_IN:
             raise ValueError(f"record cannot use the built-in name {name!r}.")
-        self._max_steps = whole_number("max_steps", max_steps, least=0)
+        self.max_steps = whole_number("max_steps", max_steps, least=0)
         self._tol = real_number("tol", tol, least=0)
-        self._problem, self._probes = problem, probes
         self._monitor = monitor = problem.monitor(self._tol)
-        self._ending: Ending = "out of steps"
-        self.histories: dict[str, list] = {name: [] for name in [*_BUILT_IN, *probes]}
-        self.histories["residual"] = monitor.residuals
+        self._metered = monitor.metered()
+        self._histories = Histories(monitor.residuals, problem.x_true, self._probes)
         self._progress = ProgressCheck(monitor.residuals)
         self._recent: deque[Array] = deque(maxlen=3)
-        self._x_true = None if problem.x_true is None else np.asarray(problem.x_true)
-        self._metered = monitor.metered()
+        self._steps = -1  # the start will be step 0
+        self.ending: Ending | None = None
+
         monitor.solver = solver = solver or GradientDescent()
         x = start(self._metered, init, seed)
         with np.errstate(all="ignore"):
-            if not self._record(x, ceiling=math.inf):
+            residual, loss = monitor.measure(x)
+            if not math.isfinite(residual):
                 raise ValueError("The loss is not finite at the start. Is init too large?")
+            self._ceiling = BLOW_UP * max(residual, 1)
+            self.accept(x, residual, loss)
         self._iterates = _iterates_of(solver, self._metered, x.copy(), seed)
 
     @property
     def x(self) -> Array:
         return self._recent[-1]
 
-    def steps(self) -> Iterator[int]:
-        """Yield the number of each iterate from which the run goes on, then take a step."""
-        monitor = self._monitor
-        ceiling = BLOW_UP * max(monitor.residuals[0], 1)
-        for step in range(self._max_steps):
-            is_due = step % CHECK_EVERY == 0
-            # With tol=0 nothing stops the run, but the verdict needs the checks of its last steps.
-            is_needed = self._tol or (is_due and step + 2 * PATIENCE >= self._max_steps)
-            ending = self._ending_now(check_progress=is_due) if is_needed else None
-            if ending and self._tol:
-                self._ending = ending
-                return
-            yield step
-            with np.errstate(all="ignore"):  # overflow is reported as divergence
-                proposal = next(self._iterates, None)
-                if proposal is None:
-                    self._ending = "at rest" if monitor.stops_itself else "out of steps"
-                    break
-                if not self._record(_as_iterate(proposal, self.x), ceiling):
-                    self._ending = "diverged"
-                    return
-        self._ending = self._ending_now(check_progress=True) or self._ending
+    def step(self) -> None:
+        """Ask the solver for its next iterate."""
+        proposal = next(self._iterates, None)
+        if proposal is None:
+            is_done = self._monitor.stops_itself
+            self.ending = self._ending_now() or ("at rest" if is_done else "out of steps")
+            return
+        x = np.array(proposal)  # a copy, since the solver may go on to change its own
+        if x.shape != self.x.shape:
+            raise ValueError(f"The solver yielded shape {x.shape}, but x has shape {self.x.shape}.")
+        residual, loss = self._monitor.measure(x)
+        self.accept(x, residual, loss)
 
-    def finished_run(self) -> Run:
-        verdict = self._monitor.verdict(self._ending, self.x)
-        steps = len(self._monitor.residuals) - 1
-        return Run(self._problem, self.x, steps, histories=self.histories, **vars(verdict))
+    def accept(self, x: Array, residual: float, loss: float, passes: float = 0.0) -> None:
+        """Record the next iterate, and apply the stopping rules.
 
-    def _ending_now(self, check_progress: bool) -> Ending | None:
+        `passes` is what the iterate cost, if it did not come from this run's own solver.
+        """
         monitor = self._monitor
-        if monitor.is_solved(self.x):
+        monitor.passes += passes
+        if not residual < self._ceiling:  # or is NaN
+            self.ending = "diverged"
+            return
+        self._steps += 1
+        self._recent.append(x)
+        self._histories.append(x, residual, loss, monitor.passes)
+        if self._probes:
+            self._probe(x)
+        is_due = self._steps % CHECK_EVERY == 0
+        if self._steps == self.max_steps:
+            self.ending = self._ending_now() or "out of steps"
+        elif self._tol and (is_due or residual <= monitor.tol):
+            self.ending = self._ending_now(check_progress=is_due)
+        elif is_due and self._steps + 2 * PATIENCE >= self.max_steps:
+            self._ending_now()  # with tol=0 nothing stops the run, but its verdict needs these
+
+    def run(self) -> Run:
+        """The run so far, with its verdict if it has ended."""
+        x = self.x.copy()  # the caller's to change
+        if not self.ending:
+            return Run(self.problem, x, self._steps, "running", "Running…", self._histories)
+        verdict = self._monitor.verdict(self.ending, x)
+        return Run(self.problem, x, self._steps, histories=self._histories, **vars(verdict))
+
+    def _ending_now(self, check_progress: bool = True) -> Ending | None:
+        monitor = self._monitor
+        if monitor.residuals[-1] <= monitor.tol and monitor.confirms_solution(self.x):
             return "within tolerance"
         if check_progress and not monitor.stops_itself:
             return self._progress.ending(self._recent, monitor.has_step_size)
         return None
 
-    def _record(self, x: Array, ceiling: float) -> bool:
-        """Make x the latest iterate, unless its residual is NaN or reaches `ceiling`."""
-        monitor, histories = self._monitor, self.histories
-        residual, loss = monitor.measure(x)
-        if not residual < ceiling:
-            return False
-        self._recent.append(x)
-        histories["residual"].append(residual)
-        histories["loss"].append(loss)
-        histories["passes"].append(monitor.passes)
-        if self._x_true is not None:
-            alpha, beta = alpha_beta(x, self._x_true)
-            histories["alpha"].append(alpha)
-            histories["beta"].append(beta)
+    def _probe(self, x: Array) -> None:
         for name, probe in self._probes.items():
-            state = vars(monitor).copy()
-            histories[name].append(probe(self._metered, x))
-            vars(monitor).update(state)  # looking is not the solver's work
-        return True
+            state = vars(self._monitor).copy()
+            self._histories[name].append(probe(self._metered, x))
+            vars(self._monitor).update(state)  # looking is not the solver's work
 
 
 def _iterates_of(solver: Solver, problem: Objective, x: Array, seed: Seed) -> Iterator[Array]:
@@ -203,10 +210,3 @@ def _iterates_of(solver: Solver, problem: Objective, x: Array, seed: Seed) -> It
     if not isinstance(iterates, Iterator):
         raise TypeError("solver must be a generator solver(problem, x, rng) that yields iterates.")
     return iterates
-
-
-def _as_iterate(proposal: ArrayLike, like: Array) -> Array:
-    x = np.array(proposal)  # a copy, since the solver may go on to change its own
-    if x.shape != like.shape:
-        raise ValueError(f"The solver yielded shape {x.shape}, but x has shape {like.shape}.")
-    return x

@@ -59,11 +59,9 @@ def alpha_beta(x: Array, x_true: Array) -> tuple[Any, Any]:
     (-0.5, 2.0)
     """
     energy = float(np.vdot(x_true, x_true).real)
-    if x.ndim == 1:  # every step of a run comes here, so it avoids NumPy's slower general calls
-        alpha = np.vdot(x_true, x).item() / energy
-        rest = norm(x - alpha * x_true)
-    else:
-        alpha = x @ x_true.conj() / energy
-        rest = np.linalg.norm(x - alpha[..., None] * x_true, axis=-1)
-    is_complex = x.dtype.kind == "c" or x_true.dtype.kind == "c"
-    return abs(alpha) if is_complex else alpha, rest / math.sqrt(energy)
+    alpha = np.vecdot(x_true, x) / energy  # row by row, so a stack's size changes no rounding
+    rest = x - alpha[..., None] * x_true
+    beta = np.sqrt(np.vecdot(rest, rest).real) / math.sqrt(energy)
+    if rest.dtype.kind == "c":
+        alpha = np.abs(alpha)
+    return (float(alpha), float(beta)) if x.ndim == 1 else (alpha, beta)

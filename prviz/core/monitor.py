@@ -52,9 +52,9 @@ class Monitor:
         """The residual and the loss at a new iterate, at no cost to the solver."""
         return float(self.objective.residual(x)), float(self.objective.loss(x))
 
-    def is_solved(self, x: Array) -> bool:
-        """Whether the run may stop at x, its latest iterate."""
-        return self.residuals[-1] <= self.tol and not self._is_saddle(x)
+    def confirms_solution(self, x: Array) -> bool:
+        """Whether the run may stop at x, its latest iterate, whose residual is within `tol`."""
+        return not self._is_saddle(x)
 
     def verdict(self, ending: Ending, x: Array) -> Verdict:
         """The status and message of a run that ended at x."""

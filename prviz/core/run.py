@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -62,7 +63,7 @@ class Run:
     steps: int
     status: Status
     message: str
-    histories: dict[str, list]  # shared with later snapshots, which only append
+    histories: Mapping[str, list]  # shared with later snapshots, which only append
     uncertainty: float | None = None
     outliers: Array = field(default_factory=lambda: _NO_SAMPLES)
 

@@ -16,6 +16,7 @@ SINGLE_PRECISION = 1e-6  # and one that rounding the data to float32 can leave
 BLOW_UP = 1e8  # times the starting residual, or 1 if that is larger
 CHECK_EVERY = 10  # steps
 PATIENCE = 50  # steps that a moving run may take without a better residual
+_CHECKS_KEPT = 2 * PATIENCE // CHECK_EVERY
 _FLAT = 1e-8  # the relative change in a resting run's residual between checks
 _STILL = 1e-6  # and its relative move in one step
 _JITTER = 0.1  # how far a run may roam and still be at rest, over ‖x‖ times the residual
@@ -29,10 +30,8 @@ class ProgressCheck:
 
     def __init__(self, residuals: Sequence[float]) -> None:
         self._residuals = residuals
-        self._earlier: deque[Array] = deque(maxlen=2 * PATIENCE // CHECK_EVERY)
-        self._reversals: deque[bool] = deque(
-            maxlen=self._earlier.maxlen
-        )  # did a step undo the last?
+        self._earlier: deque[Array] = deque(maxlen=_CHECKS_KEPT)
+        self._reversals: deque[bool] = deque(maxlen=_CHECKS_KEPT)  # did a step undo the last?
 
     def ending(self, recent: Sequence[Array], has_step_size: bool) -> Ending | None:
         """How the run ends, or None while it may yet improve. `recent` is the last 3 iterates."""
@@ -40,14 +39,15 @@ class ProgressCheck:
             return None
         before, previous, x = recent
         move, earlier_move = x - previous, previous - before
-        is_reversed = np.vdot(move, earlier_move).real < _REVERSED * norm(move) * norm(earlier_move)
+        length = norm(move)
+        is_reversed = np.vdot(move, earlier_move).real < _REVERSED * length * norm(earlier_move)
         self._reversals.append(bool(is_reversed))
         ending: Ending | None = None
         # Both tests are needed: near a saddle the residual is flat while x is on its way.
-        if self._is_flat() and norm(move) <= _STILL * norm(x):
+        if self._is_flat() and length <= _STILL * norm(x):
             ending = "at rest"
         elif self._has_stopped_improving():
-            ending = self._kind_of_motion(x, norm(move), has_step_size)
+            ending = self._kind_of_motion(x, length, has_step_size)
         self._earlier.append(x)
         return ending
 

@@ -6,8 +6,6 @@ import math
 from functools import cache
 from typing import Any
 
-import numpy as np
-
 from prviz.base.arguments import Array
 from prviz.core.geometry import norm, squared_modulus
 from prviz.core.monitor import Monitor
@@ -42,7 +40,7 @@ class RetrievalMonitor(Monitor):
         self.search: Search | None = None
         self._passes_before_step = 0.0
         self._key, self._product = b"", problem.y
-        self.misfit = problem.y  # |Ax|² − y, for the remembered product
+        self._misfit = problem.y  # |Ax|² − y, for the remembered product
         self._unpaid = 0.0  # the cost of the remembered product, until the solver asks for it
         self._is_estimate = False  # whether the solver supplied that product
         self._y_norm = norm(problem.y)
@@ -54,28 +52,24 @@ class RetrievalMonitor(Monitor):
         metered.run_monitor = self
         return metered
 
-    def product(self, x: Array) -> Array:
-        """Ax, at no cost to the solver."""
+    def remember_product(self, x: Array) -> None:
+        """Make Ax the remembered product, at no cost to the solver."""
         key = x.tobytes()  # by value, because a solver may update x in place
         if key != self._key:
-            self._keep(key, self.objective.forward(x))
-            self._unpaid, self._is_estimate = 0.5, False
-        return self._product
+            self._product = self.objective.forward(x)
+            self._misfit = squared_modulus(self._product) - self.objective.y
+            self._key, self._unpaid, self._is_estimate = key, 0.5, False
 
-    def paid_product(self, x: Array) -> Array:
-        z = self.product(x)
+    def paid_product(self, x: Array) -> tuple[Array, Array]:
+        """Ax and |Ax|² − y, for the solver."""
+        self.remember_product(x)
         self.passes += self._unpaid
         self._unpaid = 0.0
-        return z
+        return self._product, self._misfit
 
     def remember(self, x: Array, z: Array) -> None:
-        self._keep(x.tobytes(), z)
-        self._unpaid, self._is_estimate = 0.0, True
-
-    def _keep(self, key: bytes, z: Array) -> None:
-        self._key, self._product = key, z.view()
-        self._product.flags.writeable = False
-        self.misfit = squared_modulus(z) - self.objective.y
+        self._product, self._misfit = z, squared_modulus(z) - self.objective.y
+        self._key, self._unpaid, self._is_estimate = x.tobytes(), 0.0, True
 
     def measure(self, x: Array) -> tuple[float, float]:
         # Products with A itself cannot be seen, so such a step counts as one pass at least.
@@ -85,18 +79,17 @@ class RetrievalMonitor(Monitor):
         if not self._is_plain:
             return super().measure(x)
         problem = self.objective
-        self.product(x)
-        squares = float(np.vdot(self.misfit, self.misfit))
+        self.remember_product(x)
+        squares = float(self._misfit.dot(self._misfit))
         residual = math.sqrt(squares) / self._y_norm
         if residual <= self.tol and self._is_estimate:  # never take a solver's word for a fit
             self._key, self.has_charged = b"", True
             return self.measure(x)
         return max(residual, problem.operator.accuracy), squares / (4 * problem.m)
 
-    def is_solved(self, x: Array) -> bool:
-        if self.residuals[-1] > self.tol:
-            return False
-        misfit = self.misfit if self._is_plain else self.objective.misfit(x)
+    def confirms_solution(self, x: Array) -> bool:
+        self.remember_product(x)
+        misfit = self._misfit if self._is_plain else self.objective.misfit(x)
         return balanced_residual(self.objective, misfit) <= _SMALL_SAMPLES * self.tol
 
     def verdict(self, ending: Ending, x: Array) -> Verdict:
@@ -141,7 +134,9 @@ class _MeteredProblem:
 
     def forward(self, x: Array) -> Array:
         if x.ndim == 1:
-            return self.run_monitor.paid_product(x)
+            z = self.run_monitor.paid_product(x)[0].view()
+            z.flags.writeable = False  # the run still needs it
+            return z
         self.run_monitor.passes += 0.5 * (x.size // self.n)
         return self.run_monitor.objective.forward(x)
 
@@ -150,7 +145,7 @@ class _MeteredProblem:
         return self.run_monitor.objective.adjoint(r)
 
     def _product_and_misfit(self, x: Array) -> tuple[Array, Array]:
-        return self.run_monitor.paid_product(x), self.run_monitor.misfit
+        return self.run_monitor.paid_product(x)
 
     def remember(self, x: Array, z: Array) -> None:
         self.run_monitor.remember(x, z)

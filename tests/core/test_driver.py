@@ -147,3 +147,10 @@ def test_stopping_never_reads_the_truth(problem):
     for name in ("alpha", "beta", "error"):
         with pytest.raises(ValueError, match="needs x_true"):
             getattr(blind, name)
+
+
+def test_histories_do_not_depend_on_when_they_are_read(problem):
+    errors = [run.error[-1] for run in pv.iterate(problem, max_steps=450, tol=0, seed=0)]
+    run = pv.solve(problem, max_steps=450, tol=0, seed=0)
+    run.x[:] = 0
+    np.testing.assert_array_equal(run.error, errors)
