@@ -1,6 +1,5 @@
 """How many samples a solver needs: success over a grid, filled in live."""
 
-import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -22,6 +21,7 @@ from prviz.figures.controls import Choice, Slider, decades
 from prviz.figures.frame import Axis, Frame, Panel, cursor_at
 from prviz.figures.marks import Trace
 from prviz.figures.view import BACKGROUND, MOST_PINS, Params, View
+from prviz.retrieval.batch import batch_size, descend_together
 from prviz.retrieval.operators.designs import Sampler
 from prviz.retrieval.problem import Problem
 from prviz.sweeps.intervals import wilson_interval
@@ -37,6 +37,7 @@ _STARTS = {"random": "random", "optimal-spectral": "optimal spectral"}
 _DESIGN = Choice("", "data", {"gaussian": "real", "complex-gaussian": "complex"}, takes_own=True)
 _DESCENT = GradientDescent.name
 _MOST_TRIALS = 100
+_ROUND = 10  # runs of gradient descent that a cell gets before the next has its turn
 # Published limits in m/n as n grows: weak recovery, information, and message passing.
 _LIMITS = {"gaussian": (0.5, 1, 1.13), "complex-gaussian": (1, 2, 2.03)}
 
@@ -55,16 +56,27 @@ class Trial:
     ratio: float
     number: int
 
+    @property
+    def m(self) -> int:
+        return max(1, round(self.ratio * self.n))
+
+    @property
+    def own_seed(self) -> int:
+        return int(stream(self.seed, f"trial {self.n} {self.m} {self.number}").integers(2**31))
+
+    def draw(self) -> problems.Work[tuple[Problem, Array]]:
+        """The data and the start."""
+        seed = self.own_seed
+        problem = yield from Problem.synthetic_in_blocks(self.n, self.m, self.design, seed=seed)
+        return problem, (yield from start_in_steps(problem, self.init, seed))
+
     def begin(self) -> problems.Work[Iterator[Run]]:
-        """Draw the data and the start, and return the run's snapshots."""
-        m = max(1, round(self.ratio * self.n))
-        seed = int(stream(self.seed, f"trial {self.n} {m} {self.number}").integers(2**31))
+        """The run's snapshots."""
+        problem, x0 = yield from self.draw()
         solver = solvers.as_solver(self.solver)
         if self.solver == _DESCENT:
             solver = GradientDescent(self.step_size)
-        problem = yield from Problem.synthetic_in_blocks(self.n, m, self.design, seed=seed)
-        x0 = yield from start_in_steps(problem, self.init, seed)
-        return iterate(problem, solver, x0, self.steps, common.TOLERANCE, seed)
+        return iterate(problem, solver, x0, self.steps, common.TOLERANCE, self.own_seed)
 
     def finish(self) -> problems.Work[Run]:
         runs = yield from self.begin()
@@ -103,16 +115,46 @@ def compute(
     for replay in replays:
         yield Snapshot(chosen, replay, rows, endings)
     yield BACKGROUND
-    values = _ROWS[rows].values
-    order = itertools.product(range(trials), range(len(values)), range(len(_RATIOS)))
-    for number, row, column in order:
-        if not grid[row, column, number]:
-            cell: Params = {rows: values[row], "ratio": _RATIOS[column], "number": number}
-            run = yield from replace(chosen, **cell).finish()
+    for row, column, batch in _batches(chosen, rows, grid[..., :trials]):
+        runs = yield from _finish_all(batch)
+        for each, run in zip(batch, runs, strict=True):
             # These data have no noise, so a run that rests short of the tolerance has stalled.
-            grid[row, column, number] = "stalled" if run.status == "noise floor" else run.status
-            yield Snapshot(chosen, replay, rows, grid[..., :trials].copy())
+            status = "stalled" if run.status == "noise floor" else run.status
+            grid[row, column, each.number] = status
+        yield Snapshot(chosen, replay, rows, grid[..., :trials].copy())
     yield Snapshot(chosen, replay, rows, grid[..., :trials].copy())
+
+
+def _batches(chosen: Trial, rows: str, endings: Array) -> Iterator[tuple[int, int, list[Trial]]]:
+    """The trials that have no ending yet, with their cell, in groups that can run together.
+
+    Each round visits every cell, so that the whole picture appears early and then sharpens. Where
+    runs cannot be stacked, a round has one for each cell.
+    """
+    can_stack = chosen.solver == _DESCENT and isinstance(chosen.design, str)
+    per_round, trials = (_ROUND if can_stack else 1), endings.shape[-1]
+    for first in range(0, trials, per_round):
+        numbers = range(first, min(first + per_round, trials))
+        for row, column in np.ndindex(endings.shape[:2]):
+            place: Params = {rows: _ROWS[rows].values[row], "ratio": _RATIOS[column]}
+            cell = replace(chosen, **place)
+            missing = [replace(cell, number=k) for k in numbers if not endings[row, column, k]]
+            size = batch_size(cell.m, cell.n, cell.design == "complex-gaussian")
+            for index in range(0, len(missing), size):
+                yield row, column, missing[index : index + size]
+
+
+def _finish_all(batch: list[Trial]) -> problems.Work[list[Run]]:
+    first = batch[0]
+    if len(batch) == 1:
+        return [(yield from first.finish())]
+    drawn = []
+    for trial in batch:
+        drawn.append((yield from trial.draw()))
+        yield None
+    data, starts = zip(*drawn, strict=True)
+    work = descend_together(data, starts, first.step_size, first.steps, common.TOLERANCE)
+    return (yield from work)
 
 
 def _grid_of(chosen: Trial, rows: str) -> problems.Work[Array]:

@@ -104,7 +104,10 @@ def test_too_large_a_step_quotes_the_swing_and_this_samples_limit():
     assert limit == pytest.approx(2 / pv.theory.curvature(problem, problem.x_true).highest, 0.03)
     assert f"η = {limit:.3g}" in frame.message
     assert f"{limit:.3g}" in label
-    assert "between 0.13 and 0.65" in frame.message
+    # The run is chaotic, so its swing depends on the processor's rounding.
+    swing = pv.solve(problem, pv.GradientDescent(0.35), max_steps=250, seed=0).residual[-50:]
+    assert swing.max() > 3 * swing.min()
+    assert f"between {swing.min():.2g} and {swing.max():.2g}" in frame.message
     assert "forecast" not in legend(frame, "path")
 
 
@@ -173,7 +176,7 @@ def test_choosing_a_run_or_an_ignored_step_size_keeps_the_grid(change):
 def test_stop_holds_after_a_click_and_the_tally_stays():
     controller = controller_of(VIEWS["phase-transition"], steps=50, seed=12)
     with pytest.raises(TimeoutError):
-        controller.finish(timeout=0.6)  # of the test's clock: some hundreds of steps
+        controller.finish(timeout=0.2)  # of the test's clock: a few cells
     controller.stop()
     stopped = controller.finish().message
     assert re.search(r"Stopped.* [1-9]\d? of 550 runs", stopped)

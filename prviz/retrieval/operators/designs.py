@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from prviz.base.arguments import Array, one_of
-from prviz.base.memory import require_memory
+from prviz.base.memory import aligned_empty, require_memory
 from prviz.retrieval.operators.lazy import LazyGaussian
 
 Sampler = Callable[[np.random.Generator, int, int], Any]
@@ -34,7 +34,7 @@ def draw_design(
         f"A stored {m:,} × {n:,} matrix",
         'Use a smaller size, or design="gaussian-lazy", which never stores A.',
     )
-    numbers, height = np.empty((m, width)), max(1, _BLOCK // width)
+    numbers, height = aligned_empty((m, width)), max(1, _BLOCK // width)
     for first in range(0, m, height):
         if first:
             yield None

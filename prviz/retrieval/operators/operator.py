@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from prviz.base.arguments import Array, as_numbers, require_finite
-from prviz.base.memory import TooLargeError, require_memory
+from prviz.base.memory import TooLargeError, aligned_empty, require_memory
 from prviz.base.randomness import stream
 from prviz.core.geometry import gaussian_vector, squared_modulus
 
@@ -232,6 +232,26 @@ class Dense(Stored):
     def column_sizes(self) -> Array:
         """From a sample of the rows, which is enough to see whether columns differ widely."""
         return squared_modulus(self.matrix[:: max(1, self.shape[0] // 128)]).sum(axis=0)
+
+
+class DenseStack(Operator):
+    """Arrays of one shape. Each multiplies its own row of x, and rounds just as `Dense` does."""
+
+    def __init__(self, matrices: list[Array]) -> None:
+        self.shape, self.dtype = matrices[0].shape, matrices[0].dtype
+        self._matrices = np.stack(
+            matrices, out=aligned_empty((len(matrices), *self.shape), self.dtype)
+        )
+
+    def forward(self, x: Array) -> Array:
+        if sys.platform == "emscripten":
+            return np.einsum("kij,kj->ki", self._matrices, x)
+        return (self._matrices @ x[:, :, None])[:, :, 0]
+
+    def adjoint(self, r: Array) -> Array:
+        if sys.platform == "emscripten":
+            return np.einsum("kij,ki->kj", self._matrices, r.conj()).conj()
+        return (self._matrices.mT @ r.conj()[:, :, None])[:, :, 0].conj()
 
 
 def as_operator(A: Any) -> Operator:
