@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import uuid
 from typing import Any
 
 from ipykernel.kernelspec import RESOURCES, get_kernel_dict
@@ -50,7 +51,12 @@ class PageKernel(ServerKernelManager):
     """
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options | {"kernel_spec_manager": OwnPython()})
+        options["kernel_spec_manager"] = OwnPython()
+        if sys.platform == "linux":
+            # Jupyter picks free ports before the kernel binds them, and while a class is joining,
+            # another connection may take one first. Sockets with a name of their own cannot clash.
+            options |= {"transport": "ipc", "ip": f"@prviz-{uuid.uuid4().hex}"}
+        super().__init__(**options)
         self.provisioner = _ChildProcess(parent=self, kernel_spec=self.kernel_spec)
 
     async def shutdown_kernel(self, now: bool = True, restart: bool = False) -> None:  # type: ignore[override]

@@ -5,12 +5,14 @@ import pytest
 from tests.browser import driving
 
 
-@pytest.fixture(scope="session")
+# Not for the whole session: other tests would find Playwright's event loop still running.
+@pytest.fixture(scope="package")
 def browser():
     if not driving.CHROMIUM:
         reason = "No Chromium on the path; install it, or set PRVIZ_CHROMIUM."
         pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
-    with driving.chromium() as browser:
+    # Repainting only part of a tile shades a curve's edge differently from a fresh load.
+    with driving.chromium("--disable-partial-raster") as browser:
         yield browser
 
 
@@ -23,14 +25,14 @@ def page(browser):
     page.context.close()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def server(browser):
     with driving.dashboard_server() as server:
         yield server
         assert "Traceback" not in server.log
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def lab(browser, tmp_path_factory):
     """JupyterLab, with a one-cell notebook for each way in."""
     folder = tmp_path_factory.mktemp("lessons")

@@ -27,9 +27,9 @@ expect.set_options(timeout=TIMEOUT)
 
 
 @contextlib.contextmanager
-def chromium():
+def chromium(*options):
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=_NO_NETWORK)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=[*_NO_NETWORK, *options])
 
 
 def new_page(browser, **device):
@@ -54,6 +54,16 @@ def wait_until(condition, seconds=60):
         assert time.monotonic() < deadline, "The condition never came true."
         time.sleep(0.1)
     return result
+
+
+def addresses(process):
+    """The ports or named sockets of a kernel. The processes that start kernels have none."""
+    try:
+        sockets = process.net_connections("all")
+    except psutil.Error:
+        return set()
+    ports = {each.laddr.port for each in sockets if isinstance(each.laddr, tuple)}
+    return ports | {each.laddr for each in sockets if str(each.laddr).startswith("@prviz")}
 
 
 class Server:
@@ -95,22 +105,19 @@ class Server:
         return self._log.read_text(encoding="utf-8", errors="replace")
 
     def kernels(self):
-        found = []
-        for child in self.process.children(recursive=True):
-            with contextlib.suppress(psutil.Error):
-                if child.net_connections("tcp"):  # the processes that start them have none
-                    found.append(child)
-        return found
+        return [child for child in self.process.children(recursive=True) if addresses(child)]
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
         if self.process.poll() is None:
-            family = [self.process, *self.process.children(recursive=True)]
+            children = self.process.children(recursive=True)
             self.process.terminate()
-            for survivor in psutil.wait_procs(family, timeout=10)[1]:
-                survivor.kill()
+            psutil.wait_procs([self.process], timeout=10)
+            for survivor in (self.process, *children):
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    survivor.kill()
         self._scratch.cleanup()
 
 

@@ -74,7 +74,7 @@ def test_a_long_run_streams_and_gives_way(dashboard):
     expect(dashboard.message).to_contain_text("Stopped early")
     dashboard.select("design", "Rademacher ±1")
     dashboard.type("n", 10_000)
-    expect(dashboard.notice).to_contain_text("Lower n or m")
+    expect(dashboard.notice).to_contain_text("n can be at most 2,000")
     dashboard.press("Reset")
     expect(dashboard.message).to_contain_text("Converged")
 

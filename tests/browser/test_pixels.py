@@ -1,5 +1,6 @@
 """Whatever the user has done, the page at rest has the pixels of a fresh load of its address."""
 
+import contextlib
 import io
 import os
 import random
@@ -23,8 +24,13 @@ SLOWDOWN = 3
 MOVES = 12
 
 
-def throttle(page, rate):
-    page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": rate})
+@contextlib.contextmanager
+def slow_machine(page):
+    """Throttling keeps a whole core spinning, so it lasts no longer than it must."""
+    session = page.context.new_cdp_session(page)
+    session.send("Emulation.setCPUThrottlingRate", {"rate": SLOWDOWN})
+    yield
+    session.send("Emulation.setCPUThrottlingRate", {"rate": 1})
 
 
 def picture(explorer):
@@ -129,9 +135,10 @@ def open_small(page, server, name):
 def test_random_use_on_a_slow_machine(name, page, server):
     rng = random.Random(name + SEED)
     explorer = open_small(page, server, name)
-    throttle(page, SLOWDOWN)
-    for _ in range(MOVES):
-        random_move(explorer, VIEWS[name], rng)
+    with slow_machine(page):
+        for _ in range(MOVES):
+            random_move(explorer, VIEWS[name], rng)
+        explorer.settle()
     assert_like_a_fresh_load(explorer)
 
 
@@ -145,9 +152,9 @@ def test_a_click_leaves_a_heatmap_in_place(name, key, page, server):
 
 
 def test_plots_are_whole_after_their_room_changes_in_mid_move(page, server):
-    throttle(page, SLOWDOWN)
-    page.goto(f"{server.url}/?view=trajectory&step_size=0.16&hide=ratio,region&t=27")
-    explorer = driving.ExplorerPage(page).settle(t=27)
+    with slow_machine(page):
+        page.goto(f"{server.url}/?view=trajectory&step_size=0.16&hide=ratio,region&t=27")
+        explorer = driving.ExplorerPage(page).settle(t=27)
     opened = picture(explorer)
     explorer.type("n", "abc")
     expect(explorer.notice).to_be_visible()

@@ -10,7 +10,7 @@ SMALL = {
     "leave-one-out": {"n": 10, "steps": 30},
     "spectrum": {"n": 20, "steps": 30},
     "race": {"n": 10, "budget": 40},
-    "phase-transition": {"trials": 1, "steps": 50},
+    "phase-transition": {"trials": 2, "steps": 50},
     "image": {"size": 16, "steps": 30},
     "pls": {"step_size": 0.005, "runs": 5},
 }

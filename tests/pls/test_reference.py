@@ -6,6 +6,8 @@ import pytest
 from prviz import pls
 from prviz.claims.pls import claims
 
+pytestmark = pytest.mark.xdist_group("pls")  # so that only one worker simulates the runs
+
 ETA = 5e-5
 START = ([1, 2, 2], [2, -1, 2])
 

@@ -45,7 +45,15 @@ class Connection {
     this.nextPoint = null;
     if (event.dragged && this.awaitsAnswer) return void (this.nextPoint = event);
     this.awaitsAnswer = event.type === "point";
-    this.model.send(event);
+    this.send(event);
+  }
+
+  send(message) {
+    try {
+      this.model.send(message);
+    } catch {
+      // The kernel has gone, as it does while a page unloads. A page that stays says so itself.
+    }
   }
 
   async receive(message, buffers) {
@@ -66,7 +74,7 @@ class Connection {
   update(message, { buffer, byteOffset, byteLength }) {
     // Patches need their predecessor, which a new view or a dropped connection has missed.
     const isWhole = message.panels.every((patch) => patch.whole && patch.layout);
-    if (!isWhole && message.serial !== this.scene?.serial + 1) return this.scene && this.model.send({ type: "hello" });
+    if (!isWhole && message.serial !== this.scene?.serial + 1) return this.scene && this.send({ type: "hello" });
     const before = new Map(this.scene?.panels.map((panel) => [panel.key, panel]));
     const numbers = new Float64Array(buffer.slice(byteOffset, byteOffset + byteLength));
     const panels = message.panels.map((patch) => patched(before.get(patch.key), patch, numbers));
@@ -87,7 +95,7 @@ class Connection {
     requestAnimationFrame(() => setTimeout(() => {
       this.awaitsPaint = false;
       if (this.isClosed) return;
-      this.model.send({ type: "drawn", serial: scene.serial });
+      this.send({ type: "drawn", serial: scene.serial });
       this.assist();
       this.draw();
     }));
@@ -105,16 +113,16 @@ class Connection {
   greet() {
     const needsPlotly = !window.Plotly && !(Date.now() - window.prvizAskedForPlotly < 3000);
     if (needsPlotly) window.prvizAskedForPlotly = Date.now();
-    this.model.send({ type: "hello", needsPlotly });
+    this.send({ type: "hello", needsPlotly });
   }
 
   onKey(event) {
     if (!this.root.closest(".pv-explorer")?.contains(event.target)) return;
-    if (event.key === "Escape") this.model.send({ type: "escape" });
+    if (event.key === "Escape") this.send({ type: "escape" });
     if (event.key === "End" && event.target.closest(".pv-timeline")) {
       event.preventDefault();
       event.stopPropagation(); // the slider would jump to the end of its first range
-      this.model.send({ type: "end" });
+      this.send({ type: "end" });
     }
   }
 

@@ -27,12 +27,11 @@ def page_kernel(page, server):
     """The process that listens where the connection file of the page's kernel says."""
     name = json.loads(page.locator("#jupyter-config-data").text_content())["kernelId"]
     (file,) = Path(tempfile.gettempdir()).glob(f"voila_*/kernel-{name}.json")
-    port = json.loads(file.read_bytes())["shell_port"]
-    return next(
-        kernel
-        for kernel in server.kernels()
-        if any(socket.laddr.port == port for socket in kernel.net_connections("tcp"))
-    )
+    connection = json.loads(file.read_bytes())
+    address = connection["shell_port"]
+    if connection["transport"] == "ipc":
+        address = f"{connection['ip']}-{address}"
+    return next(kernel for kernel in server.kernels() if address in driving.addresses(kernel))
 
 
 def ended(process):

@@ -48,7 +48,7 @@ def _site(tmp_path_factory, variable, own_lessons):
     return hosting.host(root / "site")
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def her_host(browser, tmp_path_factory):
     with _site(tmp_path_factory, "PRVIZ_HER_SITE", own_lessons=True) as server:
         yield server
@@ -61,7 +61,7 @@ def her_site(her_host):
     her_host.interfere = lambda _: False
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def course(browser, tmp_path_factory):
     with _site(tmp_path_factory, "PRVIZ_COURSE_SITE", own_lessons=False) as server:
         yield server
