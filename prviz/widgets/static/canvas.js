@@ -118,6 +118,7 @@ class Connection {
 
   onKey(event) {
     if (!this.root.closest(".pv-explorer")?.contains(event.target)) return;
+    if (this.root.dataset.state === "moving") this.board.restAfter(REST); // lest Plotly delay the answer
     if (event.key === "Escape") this.send({ type: "escape" });
     if (event.key === "End" && event.target.closest(".pv-timeline")) {
       event.preventDefault();
