@@ -61,7 +61,8 @@ def open_lab(folder: Path, options: list[str]) -> None:
             f"--ServerApp.root_dir={folder.resolve()}",
             "--ServerApp.kernel_spec_manager_class=prviz.app.launching.OwnPython",
             f"--LabApp.default_url=/lab/tree/{first}",
-            # JupyterLab's offer of news would cover an explorer's buttons, and needs a network.
+            # These settings turn off the offer of news, which would cover an explorer's buttons,
+            # and the kernel that the `site` extra installs, which only works in JupyterLite.
             f"--LabApp.app_settings_dir={Path(__file__).with_name('lab')}",
             *options,
         ]
