@@ -62,8 +62,8 @@ class Diagnosis:
             return self._not_unique(too_few_samples(problem))
         if self.is_recovery:
             return None
-        is_simulated = problem.design is not None
-        if is_simulated and not self.is_within_tol and self._exceeds_stated_noise(self._residual):
+        is_too_high = not self.is_within_tol and self._exceeds_stated_noise(self._residual)
+        if problem.is_simulated and is_too_high:
             return self._stalled("More samples make such traps rarer.")
         if not is_generic(problem) or self._has_known_rival():
             return None
@@ -197,7 +197,9 @@ class Diagnosis:
         search = Search(
             fitter, stream(0, "search"), MOST_RESTARTS if is_cheap else _RESTARTS_IF_LARGE
         )
-        finish(search.run(x))
+        # One exact fit shows that a resting run has stalled, and no more evidence is needed.
+        to_beat = 0.0 if self.is_within_tol else balanced_residual(problem, self._misfit)
+        finish(search.run(x, to_beat))
         return search
 
     @cached_property

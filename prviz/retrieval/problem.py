@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Generator
 from functools import cached_property
 from typing import Any, Self
@@ -11,24 +10,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from prviz.base.arguments import (
-    Array,
-    as_numbers,
-    as_vector,
-    one_of,
-    real_number,
-    require_finite,
-    whole_number,
-)
+from prviz.base.arguments import Array, as_numbers, as_vector, real_number, whole_number
 from prviz.base.pauses import finish
-from prviz.base.randomness import Seed, stream
-from prviz.core.geometry import align, gaussian_vector, norm, squared_modulus
+from prviz.base.randomness import Seed
+from prviz.core.geometry import align, norm, squared_modulus
 from prviz.core.monitor import Monitor
 from prviz.core.objective import Objective
 from prviz.core.solver import NamedSolver
-from prviz.retrieval.images import ImageFile, load_image
-from prviz.retrieval.noise import NOISE_MODELS
-from prviz.retrieval.operators.designs import Sampler, draw_design
+from prviz.retrieval import simulation
+from prviz.retrieval.images import ImageFile
+from prviz.retrieval.operators.designs import Sampler
 from prviz.retrieval.operators.diffraction import CodedDiffraction
 from prviz.retrieval.operators.operator import Operator, Products, as_operator
 from prviz.retrieval.operators.scales import Scales
@@ -65,7 +56,7 @@ class Problem(Objective):
     """
 
     starts = STARTS
-    _is_drawn = _holds_amplitudes = False
+    _is_simulated = _is_drawn = _holds_amplitudes = False
 
     def __init__(
         self,
@@ -94,6 +85,32 @@ class Problem(Objective):
             raise ValueError("x_true is zero, so errors relative to it are undefined.")
         self._given.check()
 
+    def forward(self, x: Array) -> Array:
+        """Ax, for a vector or for the columns of a matrix."""
+        return self._given.forward(x)
+
+    def adjoint(self, r: Array) -> Array:
+        """Aᴴr, for a vector or for the columns of a matrix."""
+        return self._given.adjoint(r)
+
+    def misfit(self, x: Array) -> Array:
+        """|Ax|² − y."""
+        return self._product_and_misfit(x)[1].copy()
+
+    def residual(self, x: Array) -> float:
+        """‖|Ax|² − y‖/‖y‖, the quantity that `tol` bounds."""
+        return norm(self.misfit(x)) / norm(self.y)
+
+    def loss(self, x: ArrayLike) -> float:
+        """f(x), equation [2]."""
+        misfit = self.misfit(self._point(x))
+        return float(misfit @ misfit) / (4 * self.m)
+
+    def gradient(self, x: ArrayLike) -> Array:
+        """∇f(x), equation [54]."""
+        z, misfit = self._product_and_misfit(self._point(x))
+        return self.adjoint(misfit * z) / self.m
+
     @property
     def A(self) -> Any:
         """The (m, n) array, CSR matrix or operator. Solvers use `forward` and `adjoint` instead."""
@@ -104,7 +121,8 @@ class Problem(Objective):
         self._operator = self._given = given = as_operator(A)
         vars(self)["A"] = A if given.matrix is None else given.matrix
         self.m, self.n = given.shape
-        self.is_complex, self._is_drawn = given.dtype.kind == "c", False
+        self.is_complex = given.dtype.kind == "c"
+        self._is_simulated = self._is_drawn = False
         if self.overrides("forward", "adjoint"):  # the entries of A no longer tell the whole story
             self._operator = Products(given.shape, given.dtype, self.forward, self.adjoint)
         self.scales = Scales(self._operator)
@@ -114,6 +132,11 @@ class Problem(Objective):
     def operator(self) -> Operator:
         """A, behind the one interface that all its kinds share."""
         return self._operator
+
+    @property
+    def is_simulated(self) -> bool:
+        """Whether y was made here, so that it is known to be |Ax♮|² plus the stated noise."""
+        return self._is_simulated
 
     @property
     def is_drawn(self) -> bool:
@@ -179,15 +202,7 @@ class Problem(Objective):
 
         A live view stays responsive with ``problem = yield from Problem.synthetic_in_blocks(n)``.
         """
-        n = whole_number("n", n)
-        m = 10 * n if m is None else whole_number("m", m)
-        A = as_operator((yield from draw_design(design, stream(seed, "design"), m, n)))
-        if A.shape != (m, n):
-            raise ValueError(f"design returned shape {A.shape}, not (m, n) = {(m, n)}.")
-        if A.matrix is not None and not callable(design):
-            A.is_standard = True
-        x_true = gaussian_vector(stream(seed, "signal"), n, A.dtype.kind == "c")
-        x_true /= norm(x_true)
+        A, x_true = yield from simulation.draw_synthetic(n, m, design, seed)
         name = "custom" if callable(design) else design
         return cls._measured(A, x_true, name, noise, noise_model, seed)
 
@@ -214,29 +229,16 @@ class Problem(Objective):
         size : int
             The longest side to which a file is scaled down.
         """
-        masks = whole_number("masks", masks)
-        if isinstance(image, str | os.PathLike) or hasattr(image, "read"):
-            image = load_image(image, size)  # type: ignore[arg-type]
-        picture = as_numbers("image", image)
-        if picture.ndim != 2 or picture.size == 0:
-            hint = " For colour, pass one channel or their mean." if picture.ndim == 3 else ""
-            raise ValueError(f"image must be a 2-D array, but has shape {picture.shape}.{hint}")
-        require_finite("image", picture)
-        if not picture.any():
-            raise ValueError("image is black all over, so it diffracts no light.")
-        A = CodedDiffraction.draw(stream(seed, "design"), masks, picture.shape)
-        return cls._measured(A, picture.ravel(), "coded-diffraction", noise, noise_model, seed)
+        A, x_true = simulation.draw_diffraction(image, masks, size, seed)
+        return cls._measured(A, x_true, "coded-diffraction", noise, noise_model, seed)
 
     @classmethod
     def _measured(
         cls, A: Operator, x_true: Array, design: str, noise: float, noise_model: str, seed: Seed
     ) -> Self:
-        noise = real_number("noise", noise, least=0)
-        add_noise = NOISE_MODELS[one_of("noise_model", noise_model, NOISE_MODELS)]
-        y = squared_modulus(A @ x_true)
-        if noise:
-            y = add_noise(y, noise, stream(seed, "noise"))
+        y = simulation.measure(A, x_true, noise, noise_model, seed)
         problem = cls(A, y, x_true, noise=noise, design=design)
+        problem._is_simulated = True
         problem._is_drawn = design != "custom" and problem.operator is A
         return problem
 
@@ -260,37 +262,11 @@ class Problem(Objective):
             raise ValueError(f"{needed_by} needs a problem from Problem.coded_diffraction.")
         return self._given.masks
 
-    def forward(self, x: Array) -> Array:
-        """Ax, for a vector or for the columns of a matrix."""
-        return self._given.forward(x)
-
-    def adjoint(self, r: Array) -> Array:
-        """Aᴴr, for a vector or for the columns of a matrix."""
-        return self._given.adjoint(r)
-
     def remember(self, x: Array, z: Array) -> None:
         """Tell a run that Ax = z, for a solver that updates z without a product."""
 
     def report(self, search: Any) -> None:
         """Hand a run the finished search of `Recovery`, so that its verdict needs no other."""
-
-    def misfit(self, x: Array) -> Array:
-        """|Ax|² − y."""
-        return self._product_and_misfit(x)[1].copy()
-
-    def residual(self, x: Array) -> float:
-        """‖|Ax|² − y‖/‖y‖, the quantity that `tol` bounds."""
-        return norm(self.misfit(x)) / norm(self.y)
-
-    def loss(self, x: ArrayLike) -> float:
-        """f(x), equation [2]."""
-        misfit = self.misfit(self._point(x))
-        return float(misfit @ misfit) / (4 * self.m)
-
-    def gradient(self, x: ArrayLike) -> Array:
-        """∇f(x), equation [54]."""
-        z, misfit = self._product_and_misfit(self._point(x))
-        return self.adjoint(misfit * z) / self.m
 
     @property
     def gain(self) -> float:
@@ -301,6 +277,11 @@ class Problem(Objective):
     def amplitudes(self) -> Array:
         """b = √y, where negative entries, left by noise, count as 0."""
         return np.sqrt(np.maximum(self.y, 0))
+
+    @cached_property
+    def typical_y(self) -> Array:
+        """The intensity that each row would see on average, over signals of this size."""
+        return self.scales.typical(self.y)
 
     @cached_property
     def signal_norm(self) -> float:

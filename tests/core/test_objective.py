@@ -149,6 +149,8 @@ def test_naming_a_design_turns_off_no_check():
     A = CLEAN.A[:, [*range(19), 0]]
     problem = pv.Problem(A, (A @ CLEAN.x_true) ** 2, design="gaussian")
     assert pv.solve(problem, seed=0).status == "not unique"
+    amplitudes = pv.Problem(CLEAN.A, CLEAN.amplitudes, noise=0, design="gaussian")
+    assert "from_amplitudes" in pv.solve(amplitudes, seed=0).message
 
 
 def test_a_seed_may_be_a_generator():

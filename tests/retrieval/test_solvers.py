@@ -7,6 +7,7 @@ from scipy.sparse.linalg import aslinearoperator
 
 import prviz as pv
 from prviz.retrieval.operators.designs import DESIGNS
+from prviz.retrieval.solvers.conjugate import _cubic_roots
 from prviz.retrieval.starts import STARTS
 
 every_solver = pytest.mark.parametrize("name", pv.SOLVERS)
@@ -135,3 +136,12 @@ def test_starts_at_a_chosen_point():
     for init, point in [(pv.StartAt(-0.3, 0.8), (-0.3, 0.8)), ("saddle", (0, 3**-0.5))]:
         run = pv.solve(problem, init=init, max_steps=0)
         assert (run.alpha[0], run.beta[0]) == pytest.approx(point)
+
+
+@pytest.mark.parametrize(
+    "roots", [(-2, -1, 1e-13), (-3, 0.5, 4), (1e-12, 1 + 2j, 1 - 2j), (-7, 1j, -1j), (0, 0, 0)]
+)
+def test_the_line_search_finds_every_real_root_to_full_precision(roots):
+    found = _cubic_roots(*np.poly(roots)[1:].real)
+    expected = sorted({root for root in roots if not root.imag})
+    np.testing.assert_allclose(sorted(found), expected, rtol=1e-12)

@@ -39,7 +39,7 @@ def better_explanation(fitter: Fitter, fit: Fit, is_best: bool) -> str:
     scores = {"": fit.noise.score - margin}
     offset = residuals.background(problem, fit.noise)
     if offset > 0:  # a plain background needs no advice, but must not pass for something else
-        background = offset * residuals.typical_intensities(problem, problem.y)
+        background = offset * problem.typical_y
         scores[""] = min(scores[""], _score(fitter, A, x, background=background) - margin)
     if not problem.holds_amplitudes:
         scores[_AMPLITUDES] = _score(fitter, A, x, power=2)

@@ -9,7 +9,6 @@ from prviz.base.arguments import Array
 from prviz.core.geometry import squared_modulus
 from prviz.retrieval.operators.least_squares import LeastSquares
 from prviz.retrieval.problem import Problem
-from prviz.retrieval.recover.residuals import typical_intensities
 
 _DAMPING = 0.8
 _STEPS = 200
@@ -23,7 +22,7 @@ def message_passing(problem: Problem, least_squares: LeastSquares, x: Array) -> 
     Two estimators of z = Ax take turns. One knows that |z| = b, the other that z is A times a
     Gaussian vector. Each passes on a mean and a variance, less what the other told it.
     """
-    unit = np.sqrt(typical_intensities(problem, problem.y))
+    unit = np.sqrt(problem.typical_y)
     once = (
         1 / problem.scales.repeats / np.sum(1 / problem.scales.repeats)
     )  # a repeated row tells nothing new

@@ -1,18 +1,17 @@
 """What a fit's residuals say of the noise: its law, its size, and the samples that disobey it."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from prviz.base.arguments import Array
 from prviz.core.geometry import norm
+from prviz.retrieval.operators.scales import BRIGHTEST, quantile
 from prviz.retrieval.problem import Problem
 
 DARK = 0.1  # of the typical intensity; it is added to every sample's, so that no weight is infinite
 OUTLIER = 6.0  # standard deviations
-_BRIGHTEST = 20  # times the 80th percentile: brighter samples count as no more than that in a mean
-_FAINTEST = 1e-30  # of the data's mean, so that even x = 0 has a typical intensity
+_FAINTEST = 1e-30  # of the data's, so that even x = 0 has a typical intensity
 _TRUSTED, _TRUSTED_DEVIATIONS = 0.75, 1.15  # a share of Gaussian noise, and the bound on that share
 
 
@@ -40,24 +39,20 @@ class Noise:
 
 
 def typical_intensities(problem: Problem, intensities: Array) -> Array:
-    """The intensity that each row sees on average, undisturbed by a few very bright samples."""
-    rows = problem.scales.balance[0]
-    balanced = np.maximum(intensities, 0) / rows
-    lit = balanced[balanced > 0]
-    energy = np.minimum(balanced, _BRIGHTEST * _quantile(lit, 0.8)).mean() if lit.size else 0.0
-    return rows * max(energy, _FAINTEST * problem.y.mean() / problem.gain)
+    """The typical intensity of each row under a fit, which is never 0."""
+    return np.maximum(problem.scales.typical(intensities), _FAINTEST * problem.typical_y)
 
 
 def descent_weights(problem: Problem) -> Array:
     """1/(y + 0.1·mean y) on balanced rows, scaled so that the loss is about a squared residual."""
-    typical = typical_intensities(problem, problem.y)
+    typical = problem.typical_y
     return 1 / (problem.m * typical * (problem.amplitudes**2 + DARK * typical))
 
 
 def balanced_residual(problem: Problem, misfit: Array) -> float:
     """The residual once all samples have one size, so that large ones cannot hide small ones."""
-    typical = typical_intensities(problem, problem.y)
-    return norm(misfit / typical) / norm(np.minimum(problem.amplitudes**2 / typical, _BRIGHTEST))
+    typical = problem.typical_y
+    return norm(misfit / typical) / norm(np.minimum(problem.amplitudes**2 / typical, BRIGHTEST))
 
 
 def fit_noise(
@@ -79,7 +74,7 @@ def fit_noise(
     for law in laws:
         ratios, kept = squares / law, np.ones(problem.m, bool)
         if robust:
-            scale = _quantile(ratios, _TRUSTED) / _TRUSTED_DEVIATIONS**2
+            scale = quantile(ratios, _TRUSTED) / _TRUSTED_DEVIATIONS**2
             for _ in range(2):  # the second look spares noise whose tails are merely long
                 kept = squares <= OUTLIER**2 * np.maximum(law * scale / visible**2, floor)
                 scale = max(scale, ratios[kept].mean())
@@ -105,8 +100,3 @@ def background(problem: Problem, noise: Noise) -> float:
 def _cost(squares: Array) -> Array:
     """−log density at these squared deviations: Gaussian, with a heavy tail for the outliers."""
     return (np.minimum(squares, OUTLIER**2) + np.log(np.maximum(squares / OUTLIER**2, 1))) / 2
-
-
-def _quantile(values: Array, share: float) -> float:
-    place = math.floor(share * len(values))
-    return float(np.partition(values, place)[place])

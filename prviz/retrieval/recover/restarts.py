@@ -9,7 +9,6 @@ from prviz.base.pauses import finish
 from prviz.core.geometry import gaussian_vector, norm
 from prviz.retrieval.problem import Problem
 from prviz.retrieval.recover.fitting import CLOSE, Fitter
-from prviz.retrieval.recover.residuals import typical_intensities
 
 _PROJECTION_TOL = 1e-6
 _GAUSSIAN_EVENNESS = 0.7, 0.95  # mean |z| over its root mean square: 0.80 if real, 0.89 if complex
@@ -19,7 +18,7 @@ def balanced_start(problem: Problem, rng: np.random.Generator) -> Array:
     """A random x whose entries suit the sizes of A's columns."""
     problem.require_usable_units()
     rows, columns = problem.scales.balance
-    energy = typical_intensities(problem, problem.y)[0] / rows[0]
+    energy = problem.typical_y[0] / rows[0]
     x = gaussian_vector(rng, problem.n, problem.is_complex)
     return x * np.sqrt(energy / (problem.n * columns))
 

@@ -12,7 +12,7 @@ from prviz.base.pauses import finish
 from prviz.core.geometry import distance, norm
 from prviz.retrieval.problem import Problem
 from prviz.retrieval.recover import restarts
-from prviz.retrieval.recover.fitting import ROUGH, Fit, Fitter, best_of
+from prviz.retrieval.recover.fitting import OFF_THE_FLOOR, ROUGH, Fit, Fitter, best_of
 from prviz.retrieval.recover.known_designs import (
     has_plenty,
     is_below_every_trap,
@@ -21,7 +21,7 @@ from prviz.retrieval.recover.known_designs import (
 )
 from prviz.retrieval.recover.message_passing import message_passing
 from prviz.retrieval.recover.precision import SinglePrecision
-from prviz.retrieval.recover.residuals import balanced_residual, typical_intensities
+from prviz.retrieval.recover.residuals import balanced_residual
 from prviz.retrieval.recover.sensitivity import Sensitivity
 
 MOST_RESTARTS = 12  # twice as many where the measurements show structure
@@ -62,10 +62,15 @@ class Search:
         self.is_proved = False  # by the law of A, or by a certificate
         self._examined: Fit | None = None
 
-    def run(self, x: Array) -> Generator[Array, None, None]:
-        """Search on from x, where a first descent ended. The last iterate is the best fit."""
+    def run(self, x: Array, to_beat: float = 0.0) -> Generator[Array, None, None]:
+        """Search on from x, where a first descent ended. The last iterate is the best fit.
+
+        An exact fit ends it at once if it is clearly better than the balanced residual `to_beat`.
+        """
         yield from self._add(x, is_independent=True)
         while not self._is_over():
+            if self.best.is_exact and to_beat > OFF_THE_FLOOR * self.fitter.precision:
+                return
             # The explorers show every iterate. On a user's data, x stays the best so far.
             if self.problem.is_drawn:
                 yield from self._restart()
@@ -117,7 +122,7 @@ class Search:
         if self._distinct_samples >= _FEW * problem.degrees_of_freedom:
             return False
         # Over repeated rows noise averages out, and a trap's misfit does not.
-        typical = typical_intensities(problem, problem.y)
+        typical = problem.typical_y
         means = np.bincount(groups, noise.misfit * noise.kept / typical) / np.bincount(groups)
         residual = balanced_residual(problem, means[groups] * typical)
         return residual > lowest_trap(problem, self._distinct_samples)
