@@ -29,7 +29,8 @@ def calls(n):
     yield from (partial(f, problem, **descent) for f in (pv.solve, pv.iterate))
     yield partial(pv.recover, problem, seed=SEED)
     yield partial(pv.start, problem, "spectral", SEED)
-    yield from (partial(f, x, problem.x_true) for f in (pv.align, pv.distance))
+    yield from (partial(f, x, problem.x_true) for f in (pv.align, pv.distance, pv.alpha_beta))
+    yield partial(pv.fastest_gaussian, n, 10 * n)
     yield partial(pv.load_image, "camera", n)
     yield partial(pv.figures.run, pv.solve(problem, **descent))
     yield partial(pv.figures.views)
@@ -56,6 +57,7 @@ def calls(n):
     yield partial(theory.fresh_samples, 0.03, 1, n, 10 * n, 0.1, 100, SEED)
     yield partial(theory.distance_bound, steps, 5)
     yield partial(theory.ratio_bound, steps, n)
+    yield from finite_ratio_calls(problem, x, steps)
     yield partial(pls.fit, X, Y)
     yield partial(pls.step, x, x, X[0], Y[0], 0.01)
     yield from (partial(f, steps=10_000, runs=n, seed=SEED) for f in (pls.simulate, pls.iterate))
@@ -64,6 +66,21 @@ def calls(n):
     yield partial(pls.join_halves, *rng.standard_normal((2, n, 32)))
     yield from map(partial, (pls.digit_halves, pls.diffusion, pls.noise_floor))
     yield from map(partial, (pls.phases, pls.plan))
+
+
+def finite_ratio_calls(problem, x, steps):
+    n, run = problem.n, pv.solve(problem, pv.GradientDescent(0.1), x, 100, tol=0)
+    yield partial(theory.in_region, run.beta, run.alpha)
+    yield partial(theory.hessian_density, np.linspace(0, 10, n), 10)
+    yield from (partial(f, 10) for f in (theory.lowest_curvature, theory.spectral_overlap))
+    yield partial(theory.step_limit, problem)
+    yield partial(theory.typical_step_limit, n, 10 * n)
+    yield partial(theory.mean_field, 0.2, 1, 10, steps=steps)
+    yield partial(theory.fitted_mean_field, run.alpha, run.beta, 10)
+    yield partial(theory.forecast, problem, x)
+    yield partial(theory.iterate_prediction, run, x)
+    yield from (partial(f, 10) for f in (theory.stage_one_law, theory.iterate_stage_one))
+    yield partial(theory.stage_one_quartiles, n, 10)
 
 
 def finish(call):

@@ -25,16 +25,29 @@ def plain_descent(A, y, x, steps, m):
     return x
 
 
-def plain_run(n, seed):
+def recording_descent(A, y, x, x_true):
+    """The plain loop, keeping the loss, α and β as a run does."""
+    history, m = [], len(y)
+    for _ in range(STEPS):
+        z, alpha = A @ x, x @ x_true
+        misfit = z * z - y
+        history.append((misfit @ misfit / (4 * m), alpha, np.linalg.norm(x - alpha * x_true)))
+        x = x - 0.1 / m * (A.T @ (misfit * z))
+    return history
+
+
+@np.errstate(all="ignore")  # a few of the smallest problems diverge
+def plain_run(n, seed, record=False):
     rng = np.random.default_rng(seed)
     A, (x_true, x) = rng.standard_normal((10 * n, n)), rng.standard_normal((2, n))
-    y = (A @ x_true) ** 2 / (x_true @ x_true)
-    return plain_descent(A, y, x / np.sqrt(n), STEPS, 10 * n)
+    x_true, x = x_true / np.linalg.norm(x_true), x / np.sqrt(n)
+    y = (A @ x_true) ** 2
+    return recording_descent(A, y, x, x_true) if record else plain_descent(A, y, x, STEPS, 10 * n)
 
 
 def our_run(n, design, seed):
     problem = pv.Problem.synthetic(n, 10 * n, design or fastest_gaussian(n, 10 * n), seed=seed)
-    return pv.solve(problem, pv.GradientDescent(0.1), max_steps=STEPS, tol=0, seed=seed)
+    return pv.solve(problem, pv.GradientDescent(0.1), max_steps=STEPS, tol=0, seed=seed).error
 
 
 def over_seeds(job: Callable[[int], object], repeats: int) -> float:
@@ -43,13 +56,23 @@ def over_seeds(job: Callable[[int], object], repeats: int) -> float:
     return milliseconds(lambda: job(next(seeds)), repeats)
 
 
+def stored_runs() -> Iterator[Row]:
+    """Each seed goes through all three in turn, so that a slow moment falls on them alike."""
+    for n in (8, 32, 100, 200, 500, 1000):
+        jobs = [partial(our_run, n, "gaussian"), partial(plain_run, n)]
+        jobs.append(partial(plain_run, n, record=True))
+        seeds = range(FIRST_SEED, FIRST_SEED + (25 if n < 500 else 3))
+        times = [[milliseconds(partial(job, seed), 1) for job in jobs] for seed in seeds]
+        ours, plain, recording = np.median(times, axis=0)
+        job = f"Stored design, 200 steps, n = {n:,}"
+        yield Row(job, ours, "ms", plain, speedup=0.9)
+        yield Row(f"{job} (a loop that records too)", ours, "ms", recording)
+
+
 def runs() -> Iterator[Row]:
     plain = {n: over_seeds(partial(plain_run, n), 9 if n < 500 else 3) for n in FIGURE_1}
-    for n in (200, 500, 1000):
-        stored = over_seeds(partial(our_run, n, "gaussian"), 9 if n < 500 else 3)
-        yield Row(f"Stored design, 200 steps, n = {n:,}", stored, "ms", plain[n], speedup=1 / 1.3)
     plain[4000] = over_seeds(partial(plain_run, 4000), 1)
-    for n, repeats, target in [(300, 9, None), (1000, 9, 10), (4000, 5, 25), (10_000, 3, None)]:
+    for n, repeats, target in [(300, 9, None), (1000, 9, 15), (4000, 5, 25), (10_000, 3, None)]:
         lazy = over_seeds(partial(our_run, n, "gaussian-lazy"), repeats)
         if n == 300:
             plain[n] = over_seeds(partial(plain_run, n), repeats)
@@ -118,6 +141,7 @@ def landscape(problem, axis):
 
 
 def measure() -> Iterator[Row]:
+    yield from stored_runs()
     yield from runs()
     yield from proof_quantities()
     for m in (20, 2000, 20_000):

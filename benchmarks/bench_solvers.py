@@ -73,7 +73,7 @@ def images() -> Iterator[Row]:
 
 
 def measure() -> Iterator[Row]:
-    yield from against_lbfgs(100, SEEDS, None)
+    yield from against_lbfgs(100, SEEDS, 2)
     yield from against_lbfgs(1000, SEEDS, 3)
     yield from against_lbfgs(3200, SEEDS[:1], None)
     problem = pv.Problem.synthetic(1000, seed=SEEDS[0])

@@ -9,7 +9,7 @@ from benchmarks.harness import Row
 from benchmarks.zoo import FAMILIES, NOISES, WELL_POSED, attempt
 
 BLAS_THREADS = 1
-SEEDS = range(6000, 6015)
+SEEDS = range(31000, 31015)
 NOISY = ("additive", "photons", "proportional")
 
 

@@ -64,10 +64,12 @@ class Objective(ABC):
 
     @cached_property
     def signal_norm(self) -> float:
+        """About how long the answer is."""
         return 1.0
 
     @cached_property
     def natural_step(self) -> float:
+        """The first step size of a solver that was given none."""
         return 0.1
 
     @cached_property

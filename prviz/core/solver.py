@@ -28,6 +28,16 @@ class NamedSolver(ABC):
         which it forms a loss of its own; or those and single rows of A.
     stops_itself : bool
         True for a search that may rest and then go on: it is never stopped for lack of progress.
+
+    Examples
+    --------
+    >>> class Halfway(pv.NamedSolver):
+    ...     name, label, colour = "halfway", "half steps", "#555555"
+    ...     def iterates(self, problem, x, rng):
+    ...         while True:
+    ...             x = x - problem.natural_step / 2 * problem.gradient(x)
+    ...             yield x
+    >>> run = pv.solve(problem, Halfway(), seed=0)
     """
 
     name: ClassVar[str]

@@ -291,6 +291,7 @@ class Problem(Objective):
 
     @cached_property
     def loss_at_zero(self) -> float:
+        """f(0) = ‖y‖²/4m."""
         return float(self.y @ self.y) / (4 * self.m)
 
     @cached_property
@@ -310,6 +311,7 @@ class Problem(Objective):
 
     @property
     def has_enough_samples(self) -> bool:
+        """Whether at least `fewest_samples` are left once those known to be dependent are out."""
         return self.m - self.operator.dependent_samples >= self.fewest_samples
 
     def with_data(self, A: Operator, y: Array) -> Problem:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from prviz.base.arguments import Array
-from prviz.base.memory import aligned_empty, require_memory
+from prviz.base.memory import require_memory
 from prviz.retrieval.operators.operator import Operator
 
 _NEGLIGIBLE = 1e-10  # a query's part outside the known span counts as zero below this share
@@ -214,8 +214,8 @@ class _Side:
         """Add the direction ``row − expand(drift)``, with its image."""
         block, place = divmod(self.rank, self.block_rows)
         if self.rank == self.capacity:
-            self._basis[block:] = [aligned_empty((self.block_rows, self.size))]
-            self._images[block:] = [aligned_empty((self.block_rows, self.image_size))]
+            self._basis[block:] = [np.empty((self.block_rows, self.size))]
+            self._images[block:] = [np.empty((self.block_rows, self.image_size))]
         self._basis[block][place], self._images[block][place] = row, image
         drifts = self._drifts
         if drift is not None:

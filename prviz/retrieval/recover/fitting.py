@@ -36,9 +36,10 @@ _LEAST_GAIN = 0.02  # in the score, for each sample, that is worth another rewei
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A local minimum. It `is_exact` if only rounding is left, in every sample."""
+    """A local minimum x, with z = Ax. It `is_exact` if only rounding is left, in every sample."""
 
     x: Array
+    z: Array
     noise: Noise
     is_exact: bool
 
@@ -103,10 +104,10 @@ class Fitter:
 
     def fit_at(self, x: Array) -> Fit:
         problem = self.problem
-        intensities = squared_modulus(problem.forward(x))
-        noise = self.noise_of(intensities, problem.degrees_of_freedom)
+        z = problem.forward(x).copy()  # a user's operator may reuse its array
+        noise = self.noise_of(squared_modulus(z), problem.degrees_of_freedom)
         is_exact = residuals.balanced_residual(problem, noise.misfit) <= self.precision
-        return Fit(x, noise, is_exact and bool(noise.kept.all()))
+        return Fit(x, z, noise, is_exact and bool(noise.kept.all()))
 
     def noise_of(self, intensities: Array, unknowns: int) -> Noise:
         problem = self.problem

@@ -13,7 +13,7 @@ from prviz.retrieval.problem import Problem
 class SinglePrecision(Problem):
     """A problem whose products with A are good to seven digits, on all of its rows or a part.
 
-    With this, `recover` measures 2.5 to 5 times faster than SciPy's L-BFGS-B in double precision.
+    A matrix too large for the cache is multiplied about 2.5 times as fast as in double precision.
     """
 
     def __init__(self, problem: Problem, operator: Operator, stride: int) -> None:

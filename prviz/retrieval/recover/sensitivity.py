@@ -34,8 +34,7 @@ class Sensitivity:
     ) -> None:
         self._problem, self._x, self._noise = problem, fit.x, fit.noise
         self._is_exact, self._precondition = fit.is_exact, precondition
-        self._z = problem.forward(fit.x)
-        self._fast = fast
+        self._z, self._fast = fit.z, fast
         self._rng = stream(0, "sensitivity")
 
     def error_bar(self, is_well_conditioned: bool) -> float:
