@@ -27,7 +27,7 @@ Parts = list[list[str]]
 # What Python adds to a NamedTuple or a Protocol, which differs between its releases.
 _GENERATED = {"_make", "_replace", "_asdict", "_is_protocol", "_is_runtime_protocol"}
 # What a user's subclass of Problem inherits, but did not have when version 1 described it.
-_INHERITED = {"_given", "_operator", "_is_drawn", "_holds_amplitudes"}
+_INHERITED = {"_given", "_operator", "_is_drawn", "_is_simulated", "_holds_amplitudes"}
 
 
 class Fingerprint(NamedTuple):
