@@ -42,9 +42,9 @@ def test_the_grid_of_a_solver_that_has_changed_is_not_reused():
     def tunable(problem, x, rng):
         return descent(problem, x, rng, **settings)
 
-    assert "55 diverged" not in frame_of("phase-transition", **GRID, solver=tunable).message
+    assert "110 diverged" not in frame_of("phase-transition", **GRID, solver=tunable).message
     settings["eta"] = 100
-    assert "55 diverged" in frame_of("phase-transition", **GRID, solver=tunable).message
+    assert "110 diverged" in frame_of("phase-transition", **GRID, solver=tunable).message
 
 
 def test_the_phase_transition_draws_your_design_without_gaussian_limits():

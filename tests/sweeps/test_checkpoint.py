@@ -417,7 +417,11 @@ def test_two_sweeps_that_claim_a_file_at_once_leave_it_good(path, monkeypatch, o
     grids = [{"k": [1, 2, 3]}, {"k": [1, 2, other]}]
     with monkeypatch.context() as patch, ThreadPoolExecutor(2) as pool:
         patch.setattr(Path, "open", open_together)
-        errors = [job.exception() for job in [pool.submit(run, seventh, path, g) for g in grids]]
+        first = pool.submit(run, seventh, path, grids[0])
+        while not (together.n_waiting or first.done()):  # Python 3.11 cannot parse in two threads
+            time.sleep(0.001)
+        second = pool.submit(run, seventh, path, grids[1])
+        errors = [first.exception(), second.exception()]
     assert sum(isinstance(error, CheckpointError) for error in errors) == (other != 3)
     winner = grids[errors.index(None)]
     np.testing.assert_array_equal(
