@@ -286,6 +286,6 @@ VIEW = View(
         "m = 20n against 10n": {"n": 3000, "trials": 25, "pins": [{"ratio": 10}]},
         "Plenty of samples": {"ratio": 60, "n": 500},
     },
-    offline=("ratio", [5, 6, 10, 20, 40]),
+    offline=("ratio", [6, 10, 20, 40]),
     most=_most,
 )

@@ -65,13 +65,14 @@ def come_to_rest(explorer):
 def assert_like_a_fresh_load(explorer):
     come_to_rest(explorer)
     page = explorer.page
-    fresh = driving.new_page(page.context.browser, viewport=page.viewport_size)
+    fresh = page.context.new_page()
+    fresh.set_viewport_size(page.viewport_size)
     fresh.goto(page.url)
     loaded = driving.ExplorerPage(fresh)
     expect(loaded.board).to_have_attribute("data-query", explorer.query)
     ours, theirs = picture(explorer), picture(loaded)
     fresh.goto("about:blank")
-    fresh.context.close()
+    fresh.close()
     if ours.size != theirs.size or ImageChops.difference(ours, theirs).getbbox():
         folder = Path(tempfile.mkdtemp())
         ours.save(folder / "used.png")
