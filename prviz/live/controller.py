@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
+from prviz.base.browser import IN_BROWSER
 from prviz.figures.controls import Upload
 from prviz.figures.frame import Frame, cursor_at
 from prviz.figures.view import MOST_PINS, Params, differences, select_panels
@@ -20,6 +21,8 @@ from prviz.live.updates import Updates
 
 # All in seconds.
 _SLICE = 0.012  # of computing, after which the controls are heard again
+# A browser's Python is slower, and with one slice every move would first draw half a curve.
+_FIRST_SLICE = 0.045 if IN_BROWSER else _SLICE
 _HEAD_START = 0.02  # in which a change's first frame has the processor to itself
 _FRAME_INTERVAL = 0.25  # between the later frames of a long computation
 _QUIET = 0.12  # without new parameters, after which a drag has ended
@@ -270,7 +273,7 @@ class Controller:
         self._is_stale, self._jobs = self.is_busy, Jobs()
 
     def _advance(self, background: bool) -> None:
-        deadline = self.clock() + _SLICE
+        deadline = self.clock() + (_SLICE if background else _FIRST_SLICE)
         try:
             self._jobs.advance(lambda: self.clock() >= deadline, background)
         except KeyboardInterrupt:

@@ -11,6 +11,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+from prviz.base.browser import IN_BROWSER
 from prviz.sweeps.trial import Failure, Index, Task, Value, one_blas_thread, run_trial
 
 Outcomes = Generator[tuple[Index, Value | Failure], None, None]
@@ -26,7 +27,7 @@ def outcomes(
     """Yield each task's outcome as it arrives. Without `batches`, workers hold none back."""
     if n_jobs is None and "joblib" not in sys.modules:  # so no `parallel_config` is in force
         n_jobs = 1
-    if n_jobs == 1:
+    if n_jobs == 1 or IN_BROWSER:  # a browser cannot start workers
         yield from (run_trial(fn, task) for task in tasks)
         return
     from joblib.parallel import get_active_backend

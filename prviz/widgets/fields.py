@@ -4,7 +4,6 @@ import bisect
 import html
 import math
 import secrets
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +12,7 @@ import ipywidgets as widgets
 import numpy as np
 import traitlets
 
+from prviz.base.browser import IN_BROWSER
 from prviz.figures import controls
 from prviz.widgets import assets
 from prviz.widgets.parts import Input, button, set_visible, styled
@@ -151,7 +151,7 @@ class _FilePicker(anywidget.AnyWidget):
     _esm = assets.text("upload.js")
     label = traitlets.Unicode().tag(sync=True)
     most_bytes = traitlets.Int().tag(sync=True)
-    needs_pixels = traitlets.Bool(sys.platform == "emscripten").tag(sync=True)
+    needs_pixels = traitlets.Bool(IN_BROWSER).tag(sync=True)
 
 
 class UploadField(Field):

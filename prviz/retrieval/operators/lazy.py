@@ -1,12 +1,14 @@
 """A Gaussian matrix that is revealed one product at a time, and never stored."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from prviz.base.arguments import Array
+from prviz.base.browser import IN_BROWSER
 from prviz.base.memory import require_memory
 from prviz.retrieval.operators.operator import Operator
 
@@ -15,6 +17,10 @@ _PYTHAGORAS = 4e-15  # the rounding in ‖x‖² − ‖coordinates‖², over �
 _ABRUPT = 0.25  # a query this much shorter than the last is judged by its own length
 _NOISE_ROWS = 8  # Gaussian vectors drawn, and projected, at once
 _BLOCK_BYTES = 2**23
+# A browser has no BLAS. There einsum makes a whole run 1.5 times as fast as matmul does.
+_times: Callable[[Array, Array], Array] = np.matmul
+if IN_BROWSER:
+    _times = partial(np.einsum, "...i,ij->...j")
 
 
 class LazyGaussian(Operator):
@@ -234,13 +240,13 @@ class _Side:
     def _dot(self, blocks: list[Array], x: Array, start: int) -> Array:
         products = np.empty((*x.shape[:-1], self.rank - start))
         for place, rows in self._filled(blocks, start):
-            products[..., place] = x @ rows.T
+            products[..., place] = _times(x, rows.T)
         return products
 
     def _combine(self, blocks: list[Array], weights: Array, size: int) -> Array:
         # Backwards, to begin with the blocks that `_dot` has just left in the cache.
         filled = reversed([*self._filled(blocks, 0)])
-        terms = (weights[..., place] @ rows for place, rows in filled)
+        terms = (_times(weights[..., place], rows) for place, rows in filled)
         total = next(terms) if self.rank else np.zeros((*weights.shape[:-1], size))
         for term in terms:
             total += term
