@@ -116,6 +116,16 @@ class Connection {
     this.send({ type: "hello", needsPlotly });
   }
 
+  // When a cell fails, JupyterLite drops every message that is waiting, a greeting among them.
+  greetUntilAnswered() {
+    setTimeout(() => {
+      if (this.isClosed || (this.scene && window.Plotly)) return;
+      if (this.scene) this.greet();
+      else this.model.send({ type: "hello" }); // these may pile up, so they ask for no Plotly
+      this.greetUntilAnswered();
+    }, 2000);
+  }
+
   onKey(event) {
     if (!this.root.closest(".pv-explorer")?.contains(event.target)) return;
     if (this.root.dataset.state === "moving") this.board.restAfter(REST); // lest Plotly delay the answer
@@ -143,6 +153,7 @@ export default {
     window.addEventListener("prviz-plotly", () => (window.Plotly ? connection.draw() : connection.greet()), { signal });
     model.on("msg:custom", receive);
     connection.greet();
+    if (document.querySelector("[data-jupyter-lite-root]")) connection.greetUntilAnswered();
     return () => {
       listeners.abort();
       model.off("msg:custom", receive);
