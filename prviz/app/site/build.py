@@ -54,7 +54,7 @@ def _notebook_files(notebooks: list[Path], source: Path | None) -> dict[str, byt
     used = cells.files_used("\n".join(map(cells.text_of, notebooks)), folder)
     if source and used:
         print(f"Publishing these too, since the notebooks name them: {', '.join(used)}")
-    files = {path: (folder / path).read_bytes() for path in used}
+    files = {path: for_lite(folder / path) for path in used}
     return files | {file.name: for_lite(file) for file in [*notebooks, NOTEBOOKS / DASHBOARD]}
 
 

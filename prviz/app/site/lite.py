@@ -1,5 +1,6 @@
 """The lessons as notebooks in JupyterLite."""
 
+import contextlib
 import json
 import sys
 import tempfile
@@ -21,6 +22,8 @@ _SETTINGS = {
     "appUrl": "./tree",
     "faviconUrl": "./tree/favicon.ico",
     "exposeAppInBrowser": True,
+    # This one asks for icons that JupyterLite does not have, whenever a cell runs.
+    "disabledExtensions": ["@jupyter-notebook/notebook-extension:tab-icon"],
     "litePluginSettings": {
         "@jupyterlite/pyodide-kernel-extension:kernel": {
             "pyodideUrl": "./../python/python.js",
@@ -43,7 +46,18 @@ _SETTINGS = {
 
 
 def for_lite(file: Path) -> bytes:
-    """A notebook without its outputs, that names the browser's kernel and so starts it unasked."""
+    """A notebook, or a file that one uses, in the form that JupyterLite needs."""
+    if file.suffix == ".ipynb":
+        return _fresh_notebook(file)
+    content = file.read_bytes()
+    if file.suffix.lower() == ".svg":  # JupyterLite shows none that holds, say, a Greek letter
+        with contextlib.suppress(UnicodeDecodeError):
+            return content.decode("utf-8-sig").encode("ascii", "xmlcharrefreplace")
+    return content
+
+
+def _fresh_notebook(file: Path) -> bytes:
+    """It has no outputs, and it names the browser's kernel, which then starts unasked."""
     notebook = nbformat.read(file, as_version=4)
     notebook, _ = ClearOutputPreprocessor().preprocess(notebook, {})
     notebook.metadata.pop("widgets", None)

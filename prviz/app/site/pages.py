@@ -38,9 +38,12 @@ _LESSON = """<link rel="stylesheet" href="{assets}/course.css?{build}">
 <a href="dashboard/">Dashboard</a><a href="{editor}">{editor_label}</a></nav>
 <main>{body}</main></body></html>
 """
+_TO_THE_NOTEBOOK = """<p class="pv-ways"><a href="{editor}">Work on this lesson</a>
+It opens as a notebook, and your work is saved in this browser.</p>
+"""
 _DASHBOARD = """<link rel="stylesheet" href="../{assets}/dashboard.css?{build}">
 <script defer src="../{assets}/dashboard.js?{build}"></script>
-<script async id="pv-plotly" src="../{assets}/plotly.js?{build}"></script>
+<script async src="../{assets}/plotly.js?{build}"></script>
 <body data-voila="site" class="{kind}"><main></main>
 <div class="pv-cover"><header><a href="../index.html">prviz</a></header>
 <div class="pv-status"><noscript>The dashboard needs JavaScript.</noscript></div></div>
@@ -82,6 +85,7 @@ def site_pages(source: Path | None, widget_manager: Path, anywidget: Path) -> Fi
     )
     for (file, title), body in zip(titles.items(), bodies, strict=True):
         editor = f"{LITE}/notebooks/?path={quote(file.name)}"
+        body += _TO_THE_NOTEBOOK.format(editor=editor)
         files[export.page_name(file)] = page(
             _LESSON, title, body=body, editor=editor, editor_label="Open as a notebook"
         )

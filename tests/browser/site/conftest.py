@@ -7,19 +7,21 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 from tests.browser.serving.visiting import program
 from tests.browser.site import hosting
 
+TEXT = "# Her lesson\n\nSee [the race](dashboard.ipynb?view=race), with $x^2$. ![Greek](a.svg)"
+PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" width="20" height="20"><text>α</text></svg>'
 OWN_FIGURE = """from helper import first_number
 pv.explore("trajectory", n=first_number("data/sizes.txt"), panels=["error"], controls=["seed"])"""
 SWEEP = """def trial(ratio, seed):
     problem = pv.Problem.synthetic(10, 10 * ratio, seed=seed)
     return pv.solve(problem, seed=seed).status == "converged"
 
-pv.sweep(trial, {"ratio": [2, 20]}, trials=2).plot()"""
+pv.sweep(trial, {"ratio": [2, 20]}, trials=2, n_jobs=2).plot()"""
 
 
 def write_lessons(folder):
-    """A lecturer's folder: a lesson, a module and data that it uses, and a file that is private."""
+    """A lecturer's folder: a lesson, the files that it uses, and one that is private."""
     cells = [
-        new_markdown_cell("# Her lesson\n\nSee [the race](dashboard.ipynb?view=race), with $x^2$."),
+        new_markdown_cell(TEXT),
         new_code_cell('import prviz as pv\n\npv.explore(panels=["path"], controls=["step_size"])'),
         new_code_cell(OWN_FIGURE),
         new_code_cell(SWEEP),
@@ -31,6 +33,7 @@ def write_lessons(folder):
         "def first_number(path):\n    return int(open(path).read())\n"
     )
     (folder / "data/sizes.txt").write_text("37")
+    (folder / "a.svg").write_text(PICTURE, encoding="utf-8")
     (folder / "marks.csv").write_text("student,mark\n")
 
 

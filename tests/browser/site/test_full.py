@@ -9,6 +9,8 @@ import pytest
 
 import prviz as pv
 from prviz.base.lessons import lessons
+from prviz.explorers.problems import MOST_STORED
+from prviz.live.controller import Controller
 from prviz.live.state import State
 from tests.browser import driving
 from tests.browser.driving import expect
@@ -20,6 +22,9 @@ from tests.lessons import reading
 pytestmark = pytest.mark.skipif(not os.environ.get("PRVIZ_FULL_SITE"), reason=__doc__)
 
 VIEWS = pv.figures.views()
+# By default these have a lazy A, in which a change to the last bit of one sum grows to a few per
+# cent of the late error, natively too. So their curves are compared at sizes for which A is stored.
+STORED_SIZES = {"population": "n=150&m=1500", "stages": "n=100&trials=10"}
 PRESETS = [(name, preset) for name, view in VIEWS.items() for preset in view.presets]
 LECTURE_LINKS = re.findall(
     r"\]\(http://127\.0\.0\.1:8866/\?([^)]+)\).*\| ([^|]+) \|$",
@@ -42,21 +47,22 @@ def tab(browser, course):
 @pytest.mark.parametrize("name", VIEWS)
 def test_an_explorer_gives_the_native_numbers(tab, name):
     explorer, scene = hosting.follow(tab, f"view={name}")
-    hosting.assert_same_numbers(explorer, scene)
     expect(explorer.message).to_have_text(scene["message"])
+    if name in STORED_SIZES:
+        explorer, scene = hosting.follow(tab, f"view={name}&{STORED_SIZES[name]}")
+    hosting.assert_same_numbers(explorer, scene)
 
 
 @pytest.mark.parametrize(("name", "preset"), PRESETS)
 def test_a_preset_runs(tab, name, preset):
-    view = VIEWS[name]
-    query = State(view, view.defaults).to_query()
-    hosting.go_to(tab, query)
+    native = Controller(State(VIEWS[name], VIEWS[name].defaults))
+    hosting.go_to(tab, native.state.to_query())
     explorer = driving.ExplorerPage(tab)
-    expect(explorer.board).to_have_attribute("data-query", query)
+    expect(explorer.board).to_have_attribute("data-query", native.state.to_query())
     explorer.preset(preset)
-    if view.resolve(view.presets[preset]) != view.defaults:
-        expect(explorer.board).not_to_have_attribute("data-query", query)
-    expect(hosting.settled(explorer).board).to_have_attribute("data-state", "done")
+    native.apply_preset(preset)
+    hosting.settled(explorer, native.state.to_query())
+    expect(explorer.board).to_have_attribute("data-state", "done")
     assert explorer.panel_keys()
 
 
@@ -78,10 +84,11 @@ def test_a_slow_run_streams_and_can_be_stopped(tab):
     expect(explorer.message).to_contain_text("Stopped early")
 
 
-def test_a_size_that_a_tab_cannot_hold_is_refused(tab):
-    hosting.go_to(tab, "view=trajectory&n=10000&m=100000&design=rademacher")
-    expect(driving.ExplorerPage(tab).board).to_contain_text("the budget is 0.80 GB")
-    hosting.assert_same_numbers(*hosting.follow(tab, "view=trajectory"))
+def test_a_tab_holds_the_largest_stored_matrix_and_refuses_a_larger(tab):
+    link = "view=trajectory&n=2000&design=rademacher&steps=10&forecast=0"
+    hosting.go_to(tab, f"{link}&m=100000")
+    expect(driving.ExplorerPage(tab).notice).to_contain_text("Lower n or m.")
+    hosting.assert_same_numbers(*hosting.follow(tab, f"{link}&m={MOST_STORED // 2000}"))
 
 
 @pytest.mark.parametrize("file", RUNNABLE, ids=lambda file: file.stem)
@@ -106,6 +113,18 @@ def test_every_figure_of_a_lesson_goes_live(page, course, file):
     for figure in figures:
         hosting.make_live(figure)
         expect(figure.locator(".pv-panel").first).to_be_visible()
+
+
+def test_an_explorer_in_a_page_of_another_origin(page, course, tmp_path):
+    link = f"{course.url}embed/?view=population&amp;n=300"
+    (tmp_path / "index.html").write_text(f'<iframe src="{link}" width=1100 height=650></iframe>')
+    with hosting.host(tmp_path) as her_page:
+        page.goto(her_page.url)
+        explorer = driving.ExplorerPage(page.frames[1]).settle(view="population", n=300)
+        expect(page.frames[1].locator(".pv-cover")).to_have_count(0)
+        expect(page.frames[1].locator(".pv-nav")).to_be_hidden()
+        with explorer.changing():
+            explorer.nudge("n")
 
 
 def test_on_a_phone(browser, course):
@@ -172,3 +191,9 @@ def test_republishing_keeps_her_work_and_brings_the_new_package(page, tmp_path):
         page.goto(notebook)
         hosting.wait_for_kernel(page)
         assert "her work on the second edition" in str(hosting.run_all(page))
+
+        hosting.wait_until_saved(page)
+        page.evaluate("jupyterapp.serviceManager.contents.rename('her one.ipynb', 'mine.ipynb')")
+        page.context.new_cdp_session(page).send("Network.clearBrowserCache")  # it has expired
+        page.goto(notebook)
+        expect(page.get_by_role("heading", name="An edited lesson")).to_be_visible()

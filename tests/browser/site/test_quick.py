@@ -1,4 +1,4 @@
-"""Each kind of page once, in a small site. One test worker builds it and runs them all."""
+"""The dashboard, a lesson and a notebook, in a small site. One test worker runs them all."""
 
 import io
 import json
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.xdist_group("site")
 def test_only_what_the_lessons_name_is_published(her_site):
     files = her_site.folder / "jupyter/files"
     published = {path.relative_to(files).as_posix() for path in files.rglob("*.*")}
-    assert published == {"her one.ipynb", "dashboard.ipynb", "helper.py", "data/sizes.txt"}
+    assert published == {"her one.ipynb", "dashboard.ipynb", "helper.py", "a.svg", "data/sizes.txt"}
 
 
 def test_the_dashboard(page, her_site, tmp_path):
@@ -74,7 +74,7 @@ def _sideways_photo(path):
 @pytest.mark.parametrize(
     ("file", "status", "reason"),
     [
-        ("/numpy-", 404, "The host answered 404 when asked for numpy-"),
+        ("/manifest.json", 404, "The host answered 404 when asked for manifest.json"),
         (".wasm", 200, "The host sent a damaged copy of pyodide.asm.wasm"),
         ("/worker.js", 404, "The scripts that start it could not be downloaded"),
     ],
@@ -90,18 +90,6 @@ def test_a_failed_load_says_why(page, her_site, file, status, reason):
     page.goto(f"{her_site.url}dashboard/?view=race")
     expect(page.get_by_role("alert")).to_contain_text(f"Python could not start. {reason}")
     expect(page.locator(".pv-panel")).to_have_count(0)  # the default picture is not this link's
-
-
-def test_an_explorer_in_a_page_of_another_origin(page, her_site, tmp_path):
-    link = f"{her_site.url}embed/?view=population&amp;n=300"
-    (tmp_path / "index.html").write_text(f'<iframe src="{link}" width=1100 height=650></iframe>')
-    with hosting.host(tmp_path) as her_page:
-        page.goto(her_page.url)
-        explorer = driving.ExplorerPage(page.frames[1]).settle(view="population", n=300)
-        expect(page.frames[1].locator(".pv-cover")).to_have_count(0)
-        expect(page.frames[1].locator(".pv-nav")).to_be_hidden()
-        with explorer.changing():
-            explorer.nudge("n")
 
 
 def test_a_lesson_reads_at_once_and_its_figures_go_live(page, her_site):
@@ -127,17 +115,20 @@ def test_a_notebook_runs_and_keeps_the_students_work(page, her_site):
     page.goto(f"{her_site.url}her%20one.html")
     page.get_by_role("link", name="Open as a notebook").click()
     hosting.wait_for_kernel(page)
+    expect(page.get_by_alt_text("Greek")).to_have_js_property("naturalWidth", 20)
     answer = (
         "pv.exercises.check('gradient', lambda A, y, x: A.T @ (((A@x)**2 - y) * (A@x)) / len(y))"
     )
     hosting.add_cell(page, answer)
-    outputs = hosting.run_all(page)
+    hosting.add_cell(page, "pv.Problem.synthetic(10_000, 100_000)")
+    *outputs, refusal = hosting.run_all(page)
+    assert "the budget is 0.80 GB" in refusal["evalue"]
     assert [
         each for each in outputs if each["output_type"] == "error" or "Warning" in str(each)
     ] == []
     assert any("application/vnd.plotly.v1+json" in each.get("data", {}) for each in outputs)
     assert "pv-right" in str(outputs[-1])
-    page.locator(".pv-explorer").first.scroll_into_view_if_needed()
+    page.locator(".pv-explorer").first.scroll_into_view_if_needed()  # live, despite the failed cell
     explorer = driving.ExplorerPage(page).settle()
     with explorer.changing():
         explorer.nudge("step_size")

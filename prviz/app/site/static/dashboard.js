@@ -16,24 +16,25 @@ function prefersDark() {
   return asked ? /dark/i.test(asked) : matchMedia("(prefers-color-scheme: dark)").matches;
 }
 
+// It comes before Python, which would take the network and the processor from it.
+async function showDefault() {
+  loading.show("Downloading the first picture");
+  await plotlyLoaded();
+  const board = new Board(element("div", "", cover));
+  board.draw(scene);
+  return board;
+}
+
 async function goLive() {
+  const asksForDefault = [...link].every(([key, value]) => key === "theme" || (key === "view" && value === view));
+  const board = asksForDefault ? await showDefault() : null;
   const python = new Python((stage, share) => loading.show(stage, share));
   await python.ready;
-  loading.show("Computing the first picture");
+  loading.show("Opening the controls");
   await python.show(await python.request("dashboard", JSON.stringify(lessons)), document.querySelector("main"));
+  board?.remove();
+  cover.remove();
 }
 
 document.body.dataset.jpThemeLight = !prefersDark();
-let board;
-const asksForDefault = [...link].every(([key, value]) => key === "theme" || (key === "view" && value === view));
-function showDefault() {
-  if (!asksForDefault) return;
-  board = new Board(element("div", "", cover));
-  board.draw(scene);
-}
-if (window.Plotly) showDefault();
-else document.querySelector("#pv-plotly").addEventListener("load", showDefault);
-goLive().then(
-  () => (board?.remove(), cover.remove()),
-  (error) => loading.fail("Python could not start.", error),
-);
+goLive().catch((error) => loading.fail("Python could not start.", error));

@@ -11,6 +11,11 @@ function loadElement(tag, properties) {
   });
 }
 
+async function plotlyLoaded() {
+  if (!window.Plotly && document.readyState !== "complete") await new Promise((resolve) => addEventListener("load", resolve));
+  if (!window.Plotly) throw new Error("plotly.js could not be downloaded.");
+}
+
 // JupyterLab's colours and sizes, which widgets use. They lie where Voila serves them.
 function loadTheme(isDark) {
   const href = new URL(`api/themes/@jupyterlab/theme-${isDark ? "dark" : "light"}-extension/index.css`, ASSETS).href;
@@ -126,8 +131,7 @@ class Python {
   // Resolves once the widget has drawn its first scene in `node`.
   async show(modelId, node) {
     await this.manager.display_view(this.manager.create_view(await this.manager.get_model(modelId)), node);
-    if (document.readyState !== "complete") await new Promise((resolve) => addEventListener("load", resolve));
-    if (!window.Plotly) throw new Error("plotly.js could not be downloaded.");
+    await plotlyLoaded();
     while (!node.querySelector(".pv-board[data-query]")) await new Promise(requestAnimationFrame);
   }
 }
