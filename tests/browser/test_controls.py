@@ -154,7 +154,13 @@ def test_the_time_cursor_and_the_exports(explorer):
         assert (pixels == ImageColor.getrgb(colour)).all(axis=-1).sum() > 2000
 
 
-@pytest.mark.parametrize("name", [*VIEWS][1:])
+ALWAYS = ("landscape", "race")  # with the main explorer, these have every kind of control
+
+
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=() if name in ALWAYS else pytest.mark.full) for name in [*VIEWS][1:]],
+)
 def test_every_other_explorers_controls(name, page, server):
     view = VIEWS[name]
     page.goto(f"{server.url}/?{State(view, view.resolve(SMALL.get(name, {}))).to_query()}")

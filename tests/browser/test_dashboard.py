@@ -1,19 +1,13 @@
 """The dashboard as a lecturer uses it."""
 
-import itertools
 import re
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from prviz.base.lessons import lessons
 from tests.browser import driving
-
-PLANS = (
-    (Path(__file__).parents[2] / "docs" / "teaching.md").read_text("utf-8").split("## Lecture ")[1:]
-)
-ROW = re.compile(r"^\| (\d+)–(\d+) \| \[.*?\]\(http://127.0.0.1:8866(.*?)\) \|.*\| (.*) \|$", re.M)
+from tests.lessons.lectures import PLANS
 
 
 def test_it_fits_the_screen(dashboard):
@@ -109,13 +103,11 @@ def test_a_lesson_opens_beside_the_dashboard(dashboard):
         dashboard.nudge("step_size")
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("plan", PLANS, ids=["first", "second", "third"])
 def test_a_lecture_plan_plays_through(plan, page, server):
-    rows = ROW.findall(plan)
-    assert (rows[0][0], rows[-1][1]) == ("0", "50")
-    assert all(one[1] == following[0] for one, following in itertools.pairwise(rows))
-    for _, _, link, says in rows:
-        page.goto(server.url + link)
+    for *_, link, says in plan:
+        page.goto(f"{server.url}/?{link}")
         explorer = driving.ExplorerPage(page).settle(present=1)
         if "&t=0" in link:
             expect(explorer.message).to_be_empty()

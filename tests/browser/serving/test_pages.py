@@ -1,6 +1,7 @@
 """The lessons as pages to read, exported or served, on a projector and on a phone."""
 
 import re
+import shutil
 import subprocess
 import sys
 
@@ -9,7 +10,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
 from playwright.sync_api import expect
 
-from prviz.base.lessons import lessons
+from prviz.base.lessons import NOTEBOOKS, lessons, topic
 from tests.browser import driving
 
 PHONE = {"width": 390, "height": 844}
@@ -49,8 +50,21 @@ def marks(explorer):
     )
 
 
-def test_the_exported_course(page, tmp_path):
-    course = export(tmp_path / "my course")
+def abridged_lessons(folder):
+    """All of the course's text, with the code of only the first lesson and the rank-one one."""
+    shutil.copytree(NOTEBOOKS, folder)
+    for file in lessons():
+        if topic(file) not in ("random-start", "rank-one"):
+            notebook = nbformat.read(file, as_version=4)
+            notebook.cells = [cell for cell in notebook.cells if cell.cell_type != "code"]
+            nbformat.write(notebook, folder / file.name)
+    return folder
+
+
+@pytest.mark.parametrize("extent", ["abridged", pytest.param("whole", marks=pytest.mark.full)])
+def test_the_exported_course(page, tmp_path, extent):
+    source = NOTEBOOKS if extent == "whole" else abridged_lessons(tmp_path / "lessons")
+    course = export(tmp_path / "my course", *([] if extent == "whole" else ["--lessons", source]))
     page.context.set_offline(True)
     page.set_viewport_size(PHONE)
     for file, title in lessons().items():
@@ -69,7 +83,7 @@ def test_the_exported_course(page, tmp_path):
         for link in page.locator("main a:not([href^=http], [href^='#'])").all():
             assert (course / link.get_attribute("href").partition("#")[0]).exists(), title
 
-        cells = nbformat.read(file, as_version=4).cells
+        cells = nbformat.read(source / file.name, as_version=4).cells
         code = "".join(cell.source for cell in cells if cell.cell_type == "code")
         expect(page.locator(".pv-frozen")).to_have_count(code.count("pv.explore("))
         for explorer in page.locator(".pv-frozen:has(input:visible)").all():

@@ -53,7 +53,7 @@ def behind_nginx(browser, folder, recipe, command):
         yield server, driving.new_page(visitor)
 
 
-@pytest.mark.parametrize("prefix", ["/prviz/", "/"])
+@pytest.mark.parametrize("prefix", ["/prviz/", pytest.param("/", marks=pytest.mark.full)])
 def test_the_recipe(browser, tmp_path, prefix):
     recipe, command = RECIPE.replace("/prviz/", prefix), COMMAND.replace("/prviz/", prefix)
     with behind_nginx(browser, tmp_path, recipe, command) as (server, page):
