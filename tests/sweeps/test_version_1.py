@@ -1,7 +1,8 @@
-"""Checkpoints that prviz 0.1.1 wrote."""
+"""Checkpoints that prviz 0.1.1 wrote, under Python 3.11."""
 
 import runpy
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,13 @@ from prviz.sweeps import CheckpointError, iterate_sweep, sweep
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 FOLDER = Path(__file__).with_name("version-1")
 SWEEPS = runpy.run_path(str(FOLDER / "sweeps.py"), run_name="__main__")["SWEEPS"]
+# An Enum and a LinearOperator are described by members that later Pythons and SciPys change.
+NEED_THEIR_PYTHON = ("plain", "problems")
 
 
 def copied(name, folder):
+    if name in NEED_THEIR_PYTHON and sys.version_info[:2] != (3, 11):
+        pytest.skip("Like prviz 0.1.1, we know this sweep only under the Python that wrote it.")
     return Path(shutil.copy(FOLDER / f"{name}.jsonl", folder))
 
 
