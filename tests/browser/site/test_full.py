@@ -71,6 +71,8 @@ def test_a_lectures_link_ends_as_its_plan_says(tab, query, ending):
     explorer, scene = hosting.follow(tab, query)
     expect(explorer.root).to_have_class(re.compile("pv-presenting"))
     assert explorer.panel_keys() == [panel["key"] for panel in scene["panels"]]
+    if "&t=0" in query:  # presenter mode withholds the sentence until the end
+        explorer.scrub("End")
     expect(explorer.message).to_contain_text(ending)
 
 
