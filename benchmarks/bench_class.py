@@ -13,6 +13,7 @@ from tornado.httpclient import AsyncHTTPClient
 from tornado.websocket import websocket_connect
 
 from benchmarks.harness import Row
+from prviz.explorers.common import StepSize
 from tests.browser import driving
 
 VIEWERS = 30
@@ -64,15 +65,17 @@ class Viewer:
         return time.perf_counter() - start
 
     async def move(self, count, pause):
-        """Times from a move of η to the arrival of its finished frame."""
+        """Times from a move of η to the arrival of its whole run. The forecast comes later."""
         times = []
         for index in range(count):
             await asyncio.sleep(pause * random.uniform(0, 2))
             start = time.perf_counter()
             update = {"method": "update", "state": {"value": 13 + index % 8}}
             self.send("comm_msg", comm_id=self.slider, data=update)
-            while (await self.scene())["status"] != "done":
-                pass
+            answer = f"step_size={StepSize.__metadata__[0].stops[13 + index % 8]:g}&"
+            scene = await self.scene()
+            while answer not in scene["query"] or scene["message"] == "Running…":
+                scene = await self.scene()
             times.append(1000 * (time.perf_counter() - start))
         return times
 

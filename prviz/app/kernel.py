@@ -12,7 +12,9 @@ PRELOAD = "prviz.app.preload"
 def run_kernel(connection_file: str, folder: str, environment: dict[str, str]) -> None:
     """Be an IPython kernel in `folder`, until killed or until the process that asked has ended."""
     if sys.platform != "win32":
-        os.setsid()  # a group of its own, which Ctrl-C spares and a kill takes whole
+        os.setpgid(0, 0)  # a group of its own, which Ctrl-C spares and a kill takes whole
+        if "PRVIZ_CLASS" in os.environ:
+            os.nice(10)  # or busy kernels would starve the server, which carries all their frames
     threading.Thread(target=_end_with_parent, daemon=True).start()
     importlib.import_module(PRELOAD)  # a fork has it already
     from ipykernel.kernelapp import IPKernelApp

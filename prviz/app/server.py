@@ -61,6 +61,7 @@ def serve(
     token = access_token(token, private)
     most_bytes = math.inf
     if token or not private:
+        os.environ["PRVIZ_CLASS"] = "1"
         most_bytes = 2e9 * float(os.environ.setdefault("PRVIZ_MEMORY_GB", str(_CLASS_MEMORY_GB)))
     os.environ["PRVIZ_SERVER"] = "1"
     prepare_kernels()

@@ -86,7 +86,7 @@ def compute(
         yield Snapshot(setting, run)
     if forecast:
         yield BACKGROUND
-        yield from _forecast(setting, run, x0, steps)
+        yield from _forecast(setting, run, x0)
 
 
 def _step_limit(problem: Problem) -> problems.Work[float | None]:
@@ -103,9 +103,10 @@ def _chosen_start(problem: Problem, alpha0: float, beta0: float) -> Array | Star
     return StartAt(alpha0, beta0)
 
 
-def _forecast(setting: Setting, run: Run, x0: Array, steps: int) -> Iterator[Snapshot | None]:
+def _forecast(setting: Setting, run: Run, x0: Array) -> Iterator[Snapshot | None]:
+    """Only as far as the run goes, since each step costs more than the last."""
     try:
-        predictions = theory.iterate_prediction(run, x0, setting.step_size, steps)
+        predictions = theory.iterate_prediction(run, x0, setting.step_size, run.steps)
     except ValueError as reason:
         yield Snapshot(setting, run, refusal=str(reason))
         return

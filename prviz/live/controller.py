@@ -25,7 +25,7 @@ _SLICE = 0.012  # of computing, after which the controls are heard again
 _FIRST_SLICE = 0.045 if IN_BROWSER else _SLICE
 _HEAD_START = 0.02  # in which a change's first frame has the processor to itself
 _FRAME_INTERVAL = 0.25  # between the later frames of a long computation
-_QUIET = 0.12  # without new parameters, after which a drag has ended
+_QUIET = 0.3  # without new parameters, after which a drag or a run of key presses has ended
 _SLOW_ANSWER = 0.05
 
 _log = logging.getLogger("prviz")
@@ -44,6 +44,7 @@ class Controller:
     jumps : how many times it has jumped to a whole state
     sheet : the sheet that is open over the panels
     panels : the keys of the only panels to show, or None for all
+    background_delay : the seconds for which background work waits after a control has moved
     """
 
     def __init__(
@@ -56,6 +57,7 @@ class Controller:
         self.state = self.first = self.home = first
         self.before_jump: State | None = None
         self.jumps = 0
+        self.background_delay = _QUIET
         self.frame = Frame([])
         self.status: Status = "waiting"
         self.notice = ""
@@ -239,6 +241,7 @@ class Controller:
     def step(self) -> float | None:
         """Work for a few milliseconds. Returns the seconds until the next step, or None at rest."""
         pause = 0.0
+        until_background = self._moved_at + self.background_delay - self.clock()
         if self._is_stale:
             began = self.clock()
             self._is_stale = False
@@ -247,7 +250,7 @@ class Controller:
             self._draw()
             self._was_slow = self.clock() - began > _SLOW_ANSWER
             pause = _HEAD_START
-        elif self._jobs.in_foreground or (self._jobs.running and not self.is_dragged):
+        elif self._jobs.in_foreground or (self._jobs.running and until_background <= 0):
             before = self._jobs.in_foreground, self._jobs.running
             self._advance(background=True)
             is_milestone = before != (self._jobs.in_foreground, self._jobs.running)
@@ -256,7 +259,9 @@ class Controller:
                 self._draw(again=True)
         if self.is_dragged and not self._jobs.in_foreground:
             return max(self._moved_at + _QUIET - self.clock(), 0)
-        return pause if self._jobs.running else None
+        if not self._jobs.running:
+            return None
+        return pause if self._jobs.in_foreground else max(pause, until_background)
 
     def finish(self, timeout: float | None = None) -> Frame:
         """Compute to the end, and return the frame."""

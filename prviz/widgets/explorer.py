@@ -13,6 +13,7 @@ from prviz.live.controller import Controller
 from prviz.live.state import State
 from prviz.widgets.bar import Bar
 from prviz.widgets.canvas import Canvas
+from prviz.widgets.kernel import is_one_of_a_class
 from prviz.widgets.parts import close_tree, set_class
 from prviz.widgets.saved_picture import SavedPicture
 from prviz.widgets.scheduler import scheduler
@@ -21,6 +22,8 @@ from prviz.widgets.sidebar import Sidebar
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
+# In seconds. A forecast for every passing setting of every viewer would slow the whole class.
+_BACKGROUND_DELAY_IN_A_CLASS = 2.0
 _CLOSED = "This explorer has been closed, perhaps by running its cell again."
 
 
@@ -38,6 +41,8 @@ class Explorer(widgets.Box):
         on_shown: Callable[[], None] = lambda: None,
     ) -> None:
         self.controller, self.controls, self._on_shown = controller, controls, on_shown
+        if is_one_of_a_class():
+            controller.background_delay = _BACKGROUND_DELAY_IN_A_CLASS
         self._picture = SavedPicture(lambda: controller)
         self._is_resting = False
         self._shown: tuple = ()

@@ -15,6 +15,11 @@ def is_served() -> bool:
     return "VOILA_PREHEAT" in os.environ or "PRVIZ_SITE_PAGE" in os.environ
 
 
+def is_one_of_a_class() -> bool:
+    """Whether this kernel shares its machine with those of many other viewers."""
+    return "PRVIZ_CLASS" in os.environ
+
+
 def is_batch_run() -> bool:
     """Whether nobody is watching, as under nbconvert, which also could not answer `input()`."""
     return not is_served() and _request().get("content", {}).get("allow_stdin") is False

@@ -20,7 +20,7 @@ def first_snapshot(name, **changes):
 def test_the_forecast_lies_closer_to_the_run_than_the_population_does():
     frame = frame_of("trajectory")
     problem = pv.Problem.synthetic(100, 1000, seed=0)
-    expected = pv.theory.forecast(problem, pv.start(problem, seed=0), 0.1, 250)
+    expected = pv.theory.forecast(problem, pv.start(problem, seed=0), 0.1, frame.last)
     np.testing.assert_allclose(trace(frame, "error", "forecast")["y"], expected.error)
     np.testing.assert_allclose(
         trace(frame, "ratio", "forecast")["y"], np.abs(expected.alpha) / expected.beta

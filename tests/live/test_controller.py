@@ -120,6 +120,20 @@ def test_background_work_waits_for_the_end_of_a_drag():
     assert work
 
 
+def test_background_work_can_be_made_to_wait_longer():
+    work = []
+    controller = controller_of(grid_view(work))
+    controller.background_delay = 2
+    controller.choose({"size": 1})
+    controller.clock.now += controller.step()
+    pause = controller.step()
+    assert (controller.is_dragged, work) == (False, [])
+    assert 1 < pause < 2
+    controller.clock.now += pause
+    controller.step()
+    assert work
+
+
 def test_stop_holds_while_only_the_selection_changes():
     work = []
     controller = controller_of(grid_view(work))

@@ -121,7 +121,7 @@ class Connection {
     setTimeout(() => {
       if (this.isClosed || (this.scene && window.Plotly)) return;
       if (this.scene) this.greet();
-      else this.model.send({ type: "hello" }); // these may pile up, so they ask for no Plotly
+      else this.send({ type: "hello" }); // these may pile up, so they ask for no Plotly
       this.greetUntilAnswered();
     }, 2000);
   }

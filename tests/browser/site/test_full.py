@@ -1,4 +1,4 @@
-"""The whole course in a browser. It is slow, so it runs only with PRVIZ_FULL_SITE=1."""
+"""The whole course in a browser. It is slow, so it runs only with --full."""
 
 import os
 import re
@@ -19,7 +19,7 @@ from tests.browser.site import hosting
 from tests.browser.site.conftest import write_lessons
 from tests.lessons import reading
 
-pytestmark = pytest.mark.skipif(not os.environ.get("PRVIZ_FULL_SITE"), reason=__doc__)
+pytestmark = pytest.mark.full
 
 VIEWS = pv.figures.views()
 # By default these have a lazy A, in which a change to the last bit of one sum grows to a few per
