@@ -10,6 +10,14 @@ from tests.browser import driving
 BOXES = """panel => Object.fromEntries(
   [".pv-tools", "strong", ".pv-note", ".pv-legend", ".nsewdrag"]
   .map(part => [part, panel.querySelector(part).getBoundingClientRect().toJSON()]))"""
+# A swipe's momentum would otherwise carry on after the test's own scrolling.
+UNTIL_STILL = """async grid => {
+  let before;
+  while (before !== grid.scrollLeft) {
+    before = grid.scrollLeft;
+    for (let frame = 0; frame < 30; frame++) await new Promise(requestAnimationFrame);
+  }
+}"""
 
 
 def overlap(one, other):
@@ -39,6 +47,7 @@ def test_a_touch_screen(width, height, browser, server):
     swipe(page, explorer.position("path", 1, 0.8), -150, 0)
     if grid.evaluate("grid => grid.scrollWidth > grid.clientWidth"):
         page.wait_for_function("grid => grid.scrollLeft > 0", arg=grid.element_handle())
+        grid.evaluate(UNTIL_STILL)
     explorer.press("Symbols")
     meaning = explorer.root.locator(".pv-sheet dd").first
     expect(meaning).to_be_in_viewport(ratio=1)

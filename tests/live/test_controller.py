@@ -125,7 +125,8 @@ def test_background_work_can_be_made_to_wait_longer():
     controller = controller_of(grid_view(work))
     controller.background_delay = 2
     controller.choose({"size": 1})
-    controller.clock.now += controller.step()
+    pause = controller.step()
+    controller.clock.now += pause
     pause = controller.step()
     assert (controller.is_dragged, work) == (False, [])
     assert 1 < pause < 2
