@@ -6,6 +6,8 @@ import os
 import sys
 import threading
 
+from prviz.widgets.kernel import is_one_of_a_class
+
 PRELOAD = "prviz.app.preload"
 
 
@@ -13,7 +15,7 @@ def run_kernel(connection_file: str, folder: str, environment: dict[str, str]) -
     """Be an IPython kernel in `folder`, until killed or until the process that asked has ended."""
     if sys.platform != "win32":
         os.setpgid(0, 0)  # a group of its own, which Ctrl-C spares and a kill takes whole
-        if "PRVIZ_CLASS" in os.environ:
+        if is_one_of_a_class():
             os.nice(10)  # or busy kernels would starve the server, which carries all their frames
     threading.Thread(target=_end_with_parent, daemon=True).start()
     importlib.import_module(PRELOAD)  # a fork has it already

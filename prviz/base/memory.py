@@ -3,13 +3,14 @@
 import contextlib
 import math
 import os
-import sys
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+
+from prviz.base.browser import IN_BROWSER
 
 _CACHE_LINE = 64  # bytes
 _ALWAYS_FITS = 32e6  # bytes; below this, asking the system costs more than it protects
@@ -33,7 +34,7 @@ def require_memory(size: float, what: str, alternative: str, held: float = 0) ->
     if size <= _ALWAYS_FITS:
         return
     limit = 1e9 * float(os.environ.get("PRVIZ_MEMORY_GB", "inf"))
-    if sys.platform == "emscripten":
+    if IN_BROWSER:
         budget = min(limit, _SHARE * _ROOM_IN_BROWSER)
     else:
         room = min([*_room_for_process(), *_room_in_cgroups()])

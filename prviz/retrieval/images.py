@@ -3,7 +3,6 @@
 import math
 import os
 import re
-import sys
 from functools import cache
 from pathlib import Path
 from typing import IO
@@ -11,6 +10,7 @@ from typing import IO
 import numpy as np
 
 from prviz.base.arguments import Array, whole_number
+from prviz.base.browser import IN_BROWSER
 
 ImageFile = str | os.PathLike | IO[bytes]
 
@@ -44,7 +44,7 @@ def load_image(source: ImageFile, size: int = 128) -> Array:
     size = whole_number("size", size)
     if isinstance(source, str) and source in PICTURES:
         return _scaled_down(_levels(source), size)
-    if sys.platform == "emscripten":
+    if IN_BROWSER:
         return _scaled_down(_read_pgm(source), size)
     from prviz.retrieval.image_files import read_picture  # only files need Pillow
 

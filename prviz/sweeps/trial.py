@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from prviz.base.browser import IN_BROWSER
 from prviz.sweeps.sharing import SharedState
 
 Index = tuple[int, ...]  # a position on each axis of the grid, and then the trial's number
@@ -67,7 +68,7 @@ class _OneBlasThread:
 
     def __enter__(self) -> None:
         with self._lock:
-            if sys.platform != "emscripten":  # a browser has no threads to limit
+            if not IN_BROWSER:  # a browser has no threads to limit
                 self._set_limit()
             self._running += 1
 

@@ -1,7 +1,5 @@
 """A stack of problems must give each the run that it would have alone."""
 
-import sys
-
 import numpy as np
 import pytest
 
@@ -34,6 +32,6 @@ def test_a_stack_multiplies_rightly_in_a_browser(design, monkeypatch):
     stack = DenseStack([problem.A for problem in problems])
     x = np.array([problem.x_true for problem in problems])
     z, back = stack.forward(x), stack.adjoint(stack.forward(x))
-    monkeypatch.setattr(sys, "platform", "emscripten")
+    monkeypatch.setattr("prviz.retrieval.operators.operator.IN_BROWSER", True)
     np.testing.assert_allclose(stack.forward(x), z)
     np.testing.assert_allclose(stack.adjoint(z), back)

@@ -82,7 +82,7 @@ def write_runtime(folder: Path, pyodide_archive: Path, wheels: dict[str, Path]) 
     manifest = {
         "lock": lock,
         "groups": GROUPS,
-        "library": publish("python_stdlib.zip", _zipped(library)),
+        "stdlib": publish("python_stdlib.zip", _zipped(library)),
         "wasm": publish("pyodide.asm.wasm", pyodide["pyodide.asm.wasm"]),
         # Some hosts give .mjs files a type that browsers refuse to run.
         "loader": publish("pyodide.js", pyodide["pyodide.mjs"]),

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from prviz.base.arguments import Array, as_numbers, require_finite
+from prviz.base.browser import IN_BROWSER
 from prviz.base.memory import TooLargeError, aligned_empty, require_memory
 from prviz.base.randomness import stream
 from prviz.core.geometry import gaussian_vector, squared_modulus
@@ -191,7 +192,7 @@ class Dense(Stored):
 
     # A browser has no BLAS. There einsum is 2 to 9 times as fast on a real matrix of 10⁵ entries
     # or more, since it reads them in order.
-    if sys.platform == "emscripten":
+    if IN_BROWSER:
 
         def forward(self, x: Array) -> Array:
             return np.einsum("ij,j...->i...", self.matrix, x)
@@ -244,12 +245,12 @@ class DenseStack(Operator):
         )
 
     def forward(self, x: Array) -> Array:
-        if sys.platform == "emscripten":
+        if IN_BROWSER:
             return np.einsum("kij,kj->ki", self._matrices, x)
         return (self._matrices @ x[:, :, None])[:, :, 0]
 
     def adjoint(self, r: Array) -> Array:
-        if sys.platform == "emscripten":
+        if IN_BROWSER:
             return np.einsum("kij,ki->kj", self._matrices, r.conj()).conj()
         return (self._matrices.mT @ r.conj()[:, :, None])[:, :, 0].conj()
 

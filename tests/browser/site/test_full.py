@@ -18,6 +18,7 @@ from tests.browser.serving import test_other_browsers as other
 from tests.browser.site import hosting
 from tests.browser.site.conftest import write_lessons
 from tests.lessons import reading
+from tests.lessons.lectures import SLIDES
 
 pytestmark = pytest.mark.full
 
@@ -26,11 +27,7 @@ VIEWS = pv.figures.views()
 # cent of the late error, natively too. So their curves are compared at sizes for which A is stored.
 STORED_SIZES = {"population": "n=150&m=1500", "stages": "n=100&trials=10"}
 PRESETS = [(name, preset) for name, view in VIEWS.items() for preset in view.presets]
-LECTURE_LINKS = re.findall(
-    r"\]\(http://127\.0\.0\.1:8866/\?([^)]+)\).*\| ([^|]+) \|$",
-    (hosting.REPOSITORY / "docs/teaching.md").read_text(encoding="utf-8"),
-    re.MULTILINE,
-)
+LECTURE_LINKS = [(slide.query, slide.says) for slide in SLIDES]
 RUNNABLE = [file for file in lessons() if "import prviz" in reading.source(file)]
 
 

@@ -65,14 +65,14 @@ export async function loadPyodide({ group = "editor", onProgress, ...options }) 
   if (!self.WebAssembly) throw new Error("WebAssembly is switched off in this browser.");
   manifest = await (await download(new URL("manifest.json", import.meta.url).href, 0, null, { cache: "no-cache" })).json();
   const packages = packagesUpTo(group);
-  const downloaded = downloadAll([manifest.wasm, manifest.library, ...packages], onProgress);
+  const downloaded = downloadAll([manifest.wasm, manifest.stdlib, ...packages], onProgress);
   const start = async () => {
     const [loader, module] = await Promise.all([manifest.loader, manifest.module].map((file) => import(address(file))));
     return loader.loadPyodide({
       ...options,
       createPyodideModule: module.default,
       indexURL: new URL(".", address(manifest.wasm)).href,
-      stdLibURL: address(manifest.library),
+      stdLibURL: address(manifest.stdlib),
       lockFileContents: manifest.lock,
       packageBaseUrl: new URL(".", import.meta.url).href,
       packages: packages.map(({ name }) => name),
