@@ -66,7 +66,7 @@ class Panel:
     y: Axis
     traces: Sequence[Trace]
     note: str = ""
-    equal_aspect: bool = False
+    equal_aspect: bool = False  # one scale on both axes, so that circles and angles are true
     bare: bool = False  # no axes
     hint: str = ""  # what a click does; only a live view shows it
 

@@ -30,6 +30,7 @@ def _layout(panel: Panel, scale: float) -> dict[str, Any]:
     x, y = _axis(panel.x, panel.bare), _axis(panel.y, panel.bare)
     if panel.equal_aspect:
         y["scaleanchor"] = "x"
+        x["constrain"] = y["constrain"] = "domain"  # shorten an axis, and keep its range
     # Fixed margins keep the axes still while a slider moves, and let a pointer find its place.
     margins = {"l": 62, "r": 16, "t": 4, "b": 44} if not panel.bare else dict.fromkeys("lrtb", 2)
     return {

@@ -15,7 +15,7 @@ import numpy as np
 
 from prviz.base.arguments import Array
 from prviz.figures import theme
-from prviz.figures.frame import Panel
+from prviz.figures.frame import Axis, Panel
 from prviz.figures.marks import Trace
 from prviz.figures.render import render
 from prviz.figures.ticks import ticks
@@ -26,10 +26,13 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 62, 20, 62, 44  # around its axes
 _LINE_HEIGHT, _LETTER_WIDTH = 18, 6.7
 
 _DASHES = {"dash": "9 7", "dot": "3 3", "dashdot": "9 3 3 3", "longdash": "15 12"}
-_DIAMOND = "m0-1.3l1.3 1.3-1.3 1.3-1.3-1.3z"
 _CIRCLE = "m-1 0a1 1 0 1 0 2 0a1 1 0 1 0-2 0"
-_SYMBOLS = {"diamond": _DIAMOND, "square": "m-1-1h2v2h-2z", "x-thin": "m-1-1l2 2m0-2l-2 2"}
-_SYMBOLS["triangle-up"] = "m-1.15.5h2.3l-1.15-1.5z"
+_SYMBOLS = {
+    "diamond": "m0-1.3l1.3 1.3-1.3 1.3-1.3-1.3z",
+    "square": "m-1-1h2v2h-2z",
+    "triangle-up": "m-1.15.5h2.3l-1.15-1.5z",
+    "x-thin": "m-1-1l2 2m0-2l-2 2",
+}
 _ANCHORS = {"left": "end", "center": "middle", "right": "start"}
 _DROPS = {"top": -4, "middle": 5, "bottom": 14}
 
@@ -58,26 +61,27 @@ class _Scales:
     """From a panel's units to pixels, measured from the top left corner of its axes."""
 
     def __init__(self, panel: Panel) -> None:
-        self._axes = panel.x, panel.y
-        self.left = 8 if panel.bare else _LEFT
-        self.width = _WIDTH - self.left - _RIGHT
-        self.height = _HEIGHT - _TOP - (8 if panel.bare else _BOTTOM)
-        self._lengths = np.array([self.width, -self.height], dtype=float)
+        self._panel = panel
+        left, bottom = (8, 8) if panel.bare else (_LEFT, _BOTTOM)
+        room = np.array([_WIDTH - left - _RIGHT, _HEIGHT - _TOP - bottom])
+        size = room
         if panel.equal_aspect:
-            spans = np.array([abs(axis.high - axis.low) for axis in self._axes])
-            self._lengths = np.sign(self._lengths) * spans * min(abs(self._lengths) / spans)
+            spans = np.array([abs(axis.high - axis.low) for axis in (panel.x, panel.y)])
+            size = spans * min(room / spans)
+        self.width, self.height = size.round(1)
+        self.left, self.top = ([left, _TOP] + (room - size) / 2).round(1)
 
     def x(self, values: Any) -> Array:
-        return self.width / 2 + self._from_middle(values, 0)
+        return self.width * _share(self._panel.x, values)
 
     def y(self, values: Any) -> Array:
-        return self.height / 2 + self._from_middle(values, 1)
+        return self.height * (1 - _share(self._panel.y, values))
 
-    def _from_middle(self, values: Any, index: int) -> Array:
-        axis = self._axes[index]
-        scale = np.log if axis.log else np.asarray
-        share = (scale(values) - scale(axis.low)) / (scale(axis.high) - scale(axis.low))
-        return (share - 0.5) * self._lengths[index]
+
+def _share(axis: Axis, values: Any) -> Array:
+    """How far along the axis the values lie, from 0 to 1."""
+    scale = np.log if axis.log else np.asarray
+    return (scale(values) - scale(axis.low)) / (scale(axis.high) - scale(axis.low))
 
 
 def _panel(panel: Panel) -> Iterator[str]:
@@ -85,17 +89,15 @@ def _panel(panel: Panel) -> Iterator[str]:
     yield _text(8, 16, panel.title, style='font-weight="bold" font-size="15"')
     yield _text(24 + 1.25 * _width(panel.title), 16, panel.note)
     yield from _legend(traces)
-    yield f'<g transform="translate({scales.left} {_TOP})">'
+    yield f'<g transform="translate({scales.left} {scales.top})">'
     if not panel.bare:
         yield from _axes(panel, scales)
-    yield f'<svg width="{scales.width}" height="{scales.height}">'  # which clips what it holds
+    box = f'width="{scales.width}" height="{scales.height}"'
+    yield f"<svg {box}>"  # which clips what it holds
     for trace in traces:
         if trace["type"] == "heatmap":
             yield from _cells(trace, scales)
         elif trace["type"] == "image":
-            left, right = scales.x([panel.x.low, panel.x.high])
-            top, bottom = scales.y([panel.y.high, panel.y.low])
-            box = f'x="{left}" y="{top}" width="{right - left}" height="{bottom - top}"'
             yield f'<image {box} href="{trace["source"]}" image-rendering="pixelated"/>'
         else:
             yield from _marks(trace, scales.x(trace["x"]), scales.y(trace["y"]))

@@ -288,9 +288,10 @@ def test_categories_do_not_depend_on_the_order_of_their_colours():
     assert drawn({"a": "red", "b": "blue"}) == drawn({"b": "blue", "a": "red"}) == expected
 
 
-def test_the_landscape_fills_panels_of_any_shape():
+def test_the_plane_of_two_unknowns_has_one_scale_and_the_basins_fill_it():
     frame = frame_of("landscape")
-    assert not any(panel.equal_aspect for panel in frame.panels)
+    assert all(panel.equal_aspect for panel in frame.panels)
+    assert panel_of(frame_of("trajectory", "Figure 5"), "region").equal_aspect
     basins, fates = panel_of(frame, "basins"), trace(frame, "basins", "fate")
     assert (fates["x"][0], fates["x"][-1]) == (basins.x.low, basins.x.high)
     assert (fates["y"][0], fates["y"][-1]) == (basins.y.low, basins.y.high)

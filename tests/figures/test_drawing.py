@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 import prviz as pv
 from prviz.figures import marks
-from prviz.figures.frame import Axis, Panel
+from prviz.figures.frame import Axis, Frame, Panel
+from prviz.figures.static import to_figure
 from prviz.figures.still import to_svg
 from prviz.figures.ticks import ticks
 
@@ -41,6 +42,15 @@ def test_a_still_picture_places_points_by_their_axes_and_keeps_text_as_text():
     axes = picture.find(f".//{SVG}svg")
     width, height = float(axes.get("width")), float(axes.get("height"))
     assert axes[0].get("d") == f"M0.0 {height}L{width / 2} {height / 2}M{width} 0.0"
+
+
+def test_equal_scales_shorten_an_axis_and_keep_its_range():
+    panel = Panel("p", "", Axis("", -1, 1), Axis("", 0, 4), [marks.dots(0, 0)], equal_aspect=True)
+    axes = ElementTree.fromstring(to_svg([panel], "")).find(f".//{SVG}svg")
+    assert float(axes.get("height")) == 2 * float(axes.get("width"))
+    layout = to_figure(Frame([panel])).layout
+    assert layout.yaxis.scaleanchor == "x"
+    assert layout.xaxis.constrain == layout.yaxis.constrain == "domain"
 
 
 def test_a_figures_help_lists_its_parameters():

@@ -73,7 +73,7 @@ def region_panel(
         note = "the iterate is off the picture"
     else:
         note = f"the iterate is {'inside' if is_inside else 'outside'}"
-    return Panel("region", "Near-independence", ALONG, y, traces, note)
+    return Panel("region", "Near-independence", ALONG, y, traces, note, equal_aspect=problem.n == 2)
 
 
 def backdrop(problem: Problem, region: theory.Region) -> list[Trace]:

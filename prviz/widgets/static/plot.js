@@ -18,24 +18,23 @@ function swatch(trace, theme) {
 // Where the axes lie in a plot of this size, and the maps between their units and pixels.
 // Equal scales are worked out here and not by Plotly, so that a sketch and a click agree with it.
 function placeAxes({ margin, xaxis, yaxis }, size) {
-  const width = size.width - margin.l - margin.r, height = size.height - margin.t - margin.b;
-  let ranges = [xaxis.range, yaxis.range];
+  const room = { width: size.width - margin.l - margin.r, height: size.height - margin.t - margin.b };
+  let { width, height } = room;
   if (yaxis.scaleanchor) {
-    const units = ranges.map(([low, high], i) => Math.abs(high - low) / [width, height][i]);
-    ranges = ranges.map(([low, high], i) => {
-      const half = ((high - low) / 2) * (Math.max(...units) / units[i]);
-      return [(low + high) / 2 - half, (low + high) / 2 + half];
-    });
+    const [wide, high] = [xaxis, yaxis].map(({ range }) => Math.abs(range[1] - range[0]));
+    const pixelsPerUnit = Math.min(width / wide, height / high);
+    [width, height] = [Math.round(wide * pixelsPerUnit), Math.round(high * pixelsPerUnit)];
   }
-  const [x, y] = ranges.map(([low, high], i) => {
-    const isLog = [xaxis, yaxis][i].type === "log";
+  const left = margin.l + Math.round((room.width - width) / 2), top = margin.t + Math.round((room.height - height) / 2);
+  const [x, y] = [xaxis, yaxis].map(({ type, range: [low, high] }) => {
+    const isLog = type === "log";
     return {
       share: (value) => ((isLog ? Math.log10(value) : value) - low) / (high - low),
       value: (share) => (isLog ? 10 ** (low + share * (high - low)) : low + share * (high - low)),
     };
   });
   const across = (value) => width * x.share(value), down = (value) => height * (1 - y.share(value));
-  return { left: margin.l, top: margin.t, width, height, ranges, x, y, across, down };
+  return { left, top, width, height, x, y, across, down };
 }
 
 class Plot {
@@ -113,11 +112,13 @@ class Plot {
     if (!size) return;
     const { panel: { layout, data }, board: { theme } } = this;
     this.axes = placeAxes(layout, size);
-    const whole = { ...themed(layout, theme), ...size, paper_bgcolor: "#0000", plot_bgcolor: "#0000" };
-    for (const [index, axis] of [whole.xaxis, whole.yaxis].entries()) {
+    const { left, top, width, height } = this.axes;
+    const margin = { l: left, r: size.width - left - width, t: top, b: size.height - top - height };
+    const whole = { ...themed(layout, theme), ...size, margin, paper_bgcolor: "#0000", plot_bgcolor: "#0000" };
+    for (const axis of [whole.xaxis, whole.yaxis]) {
       // The last two spare Plotly its handles for zooming, and measuring labels that it has spaced.
       const tickangle = axis.tickvals ? "auto" : 0;
-      Object.assign(axis, { range: [...this.axes.ranges[index]], scaleanchor: false, fixedrange: true, tickangle });
+      Object.assign(axis, { scaleanchor: false, fixedrange: true, tickangle });
     }
     Plotly.react(this.plot, themed(data, theme), whole, { displayModeBar: false, doubleClick: false });
     this.plot.setAttribute("aria-label", this.title.textContent);
