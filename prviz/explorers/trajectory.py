@@ -34,6 +34,7 @@ _STARTS = {
 }
 _DESIGNS = {name: common.DESIGNS[name] for name in ("gaussian", "rademacher")}
 _SIZES = evenly(0.0, 2.0, 0.01)
+_MISS = 0.2  # the gap in |α| or β above which the page says that a prediction has missed
 _STEP_LIMITS = problems.ResultCache(size=8)
 
 
@@ -184,19 +185,34 @@ def _summary(snapshot: Snapshot, path: Path) -> str:
         parts.append(f"The predicted limit for these samples is η = {limit:.3g}.")
     parts.append(common.caveat(setting.problem))
     if prediction is not None:
-        parts.append(_prediction_sentence(prediction, path))
+        parts += _prediction_sentences(prediction, path)
     elif refusal:
         parts.append("There is no forecast past it." if is_past_limit else refusal)
     return common.sentences(*parts)
 
 
-def _prediction_sentence(prediction: theory.Prediction, path: Path) -> str:
-    seen, name = len(path.alpha), _predicted_path(prediction).name.capitalize()
-    gaps = [
-        np.abs(prediction.alpha[:seen]) - np.abs(path.alpha),
-        prediction.beta[:seen] - path.beta,
-    ]
-    return f"{name}: {prediction.description} (largest gap {np.nanmax(np.abs(gaps)):.2g})."
+def _prediction_sentences(prediction: theory.Prediction, path: Path) -> list[str]:
+    """What the predicted curve knows, how close it comes, and whether it misses or ends early."""
+    name = _predicted_path(prediction).name.capitalize()
+    gaps = np.maximum(
+        np.abs(np.abs(prediction.alpha) - np.abs(path.alpha)), np.abs(prediction.beta - path.beta)
+    )
+    largest = np.nanmax(gaps)
+    sentences = [f"{name}: {prediction.description} (largest gap {largest:.2g})."]
+    if largest > _MISS:
+        sentences.append(_miss_sentence(prediction, path))
+    if np.isnan(prediction.alpha[-1]):
+        last = np.count_nonzero(~np.isnan(prediction.alpha)) - 1
+        sentences.append(f"It could be computed only to step {last:,}.")
+    return sentences
+
+
+def _miss_sentence(prediction: theory.Prediction, path: Path) -> str:
+    predicted = theory.stage_times(prediction.alpha, prediction.beta).t_gamma
+    measured = theory.stage_times(path.alpha, path.beta).t_gamma
+    if predicted is None or measured is None or predicted == measured:
+        return "It misses this run."
+    return f"It misses this run, whose Stage 1 ends at step {measured:,}, not {predicted:,}."
 
 
 def _start_at(x: float, y: float) -> Params:
@@ -220,8 +236,9 @@ VIEW = View(
     symbols=common.SYMBOLS
     | {
         "forecast": "the theory at this m/n, given only Ax♮, Ax⁰ and Ax¹. For large m it is a "
-        "curve whose α₀ is fitted to the run. It is checked numerically, not proved",
-        "largest gap": "between the forecast and the run, in |α| or in β, over all steps",
+        "curve whose α₀ is fitted to the run. It is checked numerically, not proved. It often "
+        "misses a run that lingers in Stage 1, as one from the saddle may",
+        "largest gap": "between the forecast and the run, in |α| or in β, at any step of both",
         "limit": "the mark on η: the largest step at which x♮ is stable, predicted from y",
     }
     | region.SYMBOLS,

@@ -7,6 +7,7 @@ import pytest
 
 import prviz as pv
 from prviz.figures.view import BACKGROUND
+from prviz.theory import dynamics
 from tests.explorers.frames import VIEWS, frame_of, legend, panel_of, trace
 
 
@@ -31,6 +32,25 @@ def test_the_forecast_lies_closer_to_the_run_than_the_population_does():
         gaps[name] = max(np.abs(curve[k][: len(run[k])] - run[k]).max() for k in "xy")
     assert gaps["forecast"] < gaps["population"] / 2
     assert f"largest gap {gaps['forecast']:.2g}" in frame.message
+    assert frame.message.endswith(").")  # with no word of a miss
+
+
+def test_a_forecast_that_misses_says_so():
+    frame = frame_of("trajectory", "A start on the saddle")
+    ends = []
+    for name in ("this run", "forecast"):
+        curve = trace(frame, "path", name)
+        ends.append(np.argmax((abs(curve["x"] - 1) <= 0.25) & (curve["y"] <= 0.25)))
+    assert ends[0] > ends[1] + 10
+    assert "misses this run, whose Stage 1 ends at step {}, not {}.".format(*ends) in frame.message
+
+
+def test_a_forecast_that_ends_before_the_run_says_so(monkeypatch):
+    monkeypatch.setattr(dynamics, "MOST_DIRECTIONS", 10)
+    frame = frame_of("trajectory", steps=40)
+    last = np.flatnonzero(np.isfinite(trace(frame, "path", "forecast")["y"]))[-1]
+    assert last < frame.last
+    assert frame.message.endswith(f"only to step {last}.")
 
 
 def test_the_forecast_waits_until_the_run_is_drawn():
