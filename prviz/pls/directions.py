@@ -8,8 +8,8 @@ import numpy as np
 from prviz.base.arguments import Array
 from prviz.base.randomness import Seed, stream
 from prviz.base.warn import warn_caller
-from prviz.pls import views
 
+_TIE = 1e-9  # singular values closer than this, relative to the largest, count as equal
 _CLEAR_GAP = 3  # standard errors; an exact tie in the population exceeds this 1% of the time
 _NOISE_ROWS = 500  # from which the size of the sampling noise is estimated
 _DENSE_SVD = 40  # singular values computed for each one wanted, beyond which Lanczos is faster
@@ -70,8 +70,27 @@ def leading_pairs(covariance: Array, rank: int, seed: Seed) -> tuple[Array, Arra
     else:
         U, values, Vt = np.linalg.svd(covariance, full_matrices=False)
     order = np.argsort(-values)[: rank + 1]
-    views.require_gap(values[order], rank)
+    require_gap(values[order], rank)
     return U[:, order], values[order], Vt[order].T
+
+
+def require_gap(singular_values: Array, rank: int) -> None:
+    """Refuse a cross-covariance whose leading `rank` directions are not unique."""
+    values = np.append(singular_values, 0)
+    if not values[rank - 1] - values[rank] > _TIE * values[0]:
+        raise ValueError(
+            f"There is no spectral gap: singular values {rank} and {rank + 1} of the "
+            f"cross-covariance are both {values[rank - 1]:.3g}, so the answer is not unique."
+        )
+
+
+def oriented(U: Array, V: Array, pairs: int) -> tuple[Array, Array]:
+    """Flip the first `pairs` singular pairs so that each u's largest entry is positive."""
+    U, V = U.copy(), V.copy()
+    signs = np.sign(U[np.abs(U[:, :pairs]).argmax(axis=0), np.arange(pairs)])
+    U[:, :pairs] *= signs
+    V[:, :pairs] *= signs
+    return U, V
 
 
 def summarise(
@@ -115,7 +134,7 @@ def summarise(
             "give other directions. Try more samples or another rank.",
             NoGapWarning,
         )
-    u, v = views.oriented(U[:, :rank], V[:, :rank], rank)
+    u, v = oriented(U[:, :rank], V[:, :rank], rank)
     if rank == 1:
         u, v = u[:, 0], v[:, 0]
     return Fit(u, v, values[:rank], gap, float(error), *means, samples)

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from prviz.base.arguments import Array, whole_number
 from prviz.base.memory import require_memory
 from prviz.base.randomness import Seed
-from prviz.pls import views
+from prviz.pls import missing, views
 from prviz.pls.directions import Fit, leading_pairs, summarise
 from prviz.pls.streaming import Stream
 
@@ -88,6 +88,6 @@ def _moments_in_row_spaces(X: Array, Y: Array) -> _Moments | None:
     """The cross-covariance as an n × n matrix, the means, and the bases of the row spaces."""
     if not (np.isfinite(X).all() and np.isfinite(Y).all()):
         return None
-    (X, x_mean), (Y, y_mean) = views.centred(X), views.centred(Y)
+    (X, x_mean), (Y, y_mean) = missing.centred(X), missing.centred(Y)
     (x_basis, x_rows), (y_basis, y_rows) = np.linalg.qr(X.T), np.linalg.qr(Y.T)
     return x_rows @ y_rows.T / (len(X) - 1), (x_mean, y_mean), (x_basis, y_basis)

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array, positive_number, real_number, whole_number
 from prviz.base.memory import require_memory
-from prviz.pls import views
+from prviz.pls import missing, views
+from prviz.pls.directions import oriented, require_gap
 
 _COVARIANCE = ((6, 2, 1), (2, 6, 2), (1, 2, 6))
 _ROUNDING = 1e-12  # a negative variance below this share of the largest is taken for zero
@@ -35,7 +36,7 @@ class Model(ABC):
     """
 
     def __init__(self, singular_values: Array, U: Array, V: Array, noise: float) -> None:
-        views.require_gap(singular_values, rank=1)
+        require_gap(singular_values, rank=1)
         self.singular_values, self.U, self.V = singular_values, U, V
         self.noise = real_number("noise", noise, least=0)
         self.p, self.q, d = len(U), len(V), len(singular_values)
@@ -170,7 +171,7 @@ class DataModel(Model):
         views.require_variation("X", X.any())
         views.require_variation("Y", Y.any())
         U, values, Vt = np.linalg.svd(X.T @ Y / len(X))
-        super().__init__(values, *views.oriented(U, Vt.T, len(values)), noise)
+        super().__init__(values, *oriented(U, Vt.T, len(values)), noise)
         self._pairs = np.hstack([X, Y])
 
     def draw(self, rng: np.random.Generator, steps: int, runs: int) -> Array:
@@ -186,11 +187,11 @@ class DataModel(Model):
 def _filled(X: Array, Y: Array) -> tuple[Array, Array]:
     """Both views centred and made unbiased, with zeros for a rare column that shows no relation."""
     x_seen, y_seen = (~np.isnan(X)).astype(float), (~np.isnan(Y)).astype(float)
-    X, Y = views.unbiased(X), views.unbiased(Y)
+    X, Y = missing.unbiased(X), missing.unbiased(Y)
     if not (x_seen.all() and y_seen.all()):
         counts = x_seen.T @ y_seen
         errors = np.outer(np.linalg.norm(X, axis=0), np.linalg.norm(Y, axis=0)) / math.sqrt(len(X))
-        unused = views.is_chance(X.T @ Y, counts, errors)
+        unused = missing.is_chance(X.T @ Y, counts, errors)
         X[:, unused.all(axis=1)] = Y[:, unused.all(axis=0)] = 0
     return X, Y
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from prviz.base.arguments import Array, whole_number
 from prviz.base.memory import require_memory
 from prviz.base.randomness import Seed, stream
-from prviz.pls import views
+from prviz.pls import missing, views
 from prviz.pls.directions import Fit, leading_pairs, summarise
 
 _SAMPLE_ROWS = 256  # rows from which the gap's standard error is estimated
@@ -76,11 +76,11 @@ class Stream:
         missing_errors = None
         if self._counts.min() < self.samples:
             errors = np.outer(self._x.deviation, self._y.deviation) / np.sqrt(counts - 1)
-            unused = (self._counts < 2) | views.is_chance(covariance, self._counts, errors)
+            unused = (self._counts < 2) | missing.is_chance(covariance, self._counts, errors)
             covariance[unused] = errors[unused] = 0
             missing_errors = errors * np.sqrt(1 - counts / self.samples)
         U, values, V = leading_pairs(covariance, rank, self._seed)
-        X, Y = (views.unbiased(view.reservoir[: self.samples]) for view in (self._x, self._y))
+        X, Y = (missing.unbiased(view.reservoir[: self.samples]) for view in (self._x, self._y))
         if missing_errors is not None:
             X[:, unused.all(axis=1)] = Y[:, unused.all(axis=0)] = 0
         means = self._x.mean, self._y.mean
@@ -156,7 +156,7 @@ class _Columns:
         kept = slots < _SAMPLE_ROWS
         self.reservoir[slots[kept]] = rows[kept]
         if not self._counts.all():
-            self._origin = np.where(self._counts > 0, self._origin, views.first_seen(rows))
+            self._origin = np.where(self._counts > 0, self._origin, missing.first_seen(rows))
         seen = ~np.isnan(rows)
         shifted = np.where(seen, rows - self._origin, 0)
         self._sums += shifted.sum(axis=0)
