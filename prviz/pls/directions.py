@@ -109,13 +109,9 @@ def summarise(
     that missing entries add to the covariance.
     """
     last = slice(rank - 1, rank + 1)
-    drop = np.array([1.0, -1.0])[: len(values[last])]
-    gap = float(values[last] @ drop)
-    x, y = rows[0] @ U[:, last], rows[1] @ V[:, last] / values[0]
-    products = (x - x.mean(axis=0)) * (y - y.mean(axis=0))
-    error = float(values[0] * np.std(products @ drop) / math.sqrt(samples))
+    gap, error = _gap_with_error(U[:, last], values[last], V[:, last], rows, samples)
     with np.errstate(over="ignore", invalid="ignore"):  # in extreme units there is no estimate
-        noise = _noise_level(U[:, :rank], V[:, :rank], rows, samples)
+        noise = _noise_level(U[:, :rank], V[:, :rank], rows, samples, unit=values[0])
     if missing_errors is not None:
         variances = (missing_errors / values[0]) ** 2
         u_shares, v_shares = U[:, rank - 1] ** 2, V[:, rank - 1] ** 2
@@ -123,21 +119,48 @@ def summarise(
         error = max(error, values[0] * math.sqrt(inflation * u_shares @ variances @ v_shares))
         along_one = max(np.sum(variances @ v_shares), np.sum(u_shares @ variances))
         noise = max(noise, values[0] * math.sqrt(along_one))
-    doubt = None
-    if gap < _CLEAR_GAP * error:
-        doubt = f"it is {gap:.2g} ± {error:.2g}"
-    elif values[rank - 1] - noise < _CLEAR_GAP * error:
-        doubt = f"that is {values[rank - 1]:.2g} ± {error:.2g}, and noise alone gives {noise:.2g}"
-    if doubt:
-        warn_caller(
-            f"No clear spectral gap after singular value {rank}: {doubt}, so other samples would "
-            "give other directions. Try more samples or another rank.",
-            NoGapWarning,
-        )
+    _warn_if_unclear(rank, values[rank - 1], gap, error, noise)
     u, v = oriented(U[:, :rank], V[:, :rank], rank)
     if rank == 1:
         u, v = u[:, 0], v[:, 0]
     return Fit(u, v, values[:rank], gap, float(error), *means, samples)
+
+
+def _gap_with_error(
+    U: Array, values: Array, V: Array, rows: tuple[Array, Array], samples: int
+) -> tuple[float, float]:
+    """The drop from one singular value to the next, or to 0 if it is alone, and its standard error.
+
+    A singular value is the mean product of its pair's scores, so the drop is a mean over rows too.
+    """
+    drop = np.array([1.0, -1.0])[: len(values)]
+    gap = float(values @ drop)
+    if samples == 2:  # their two products are always equal, and so show no scatter
+        return gap, math.inf
+    x, y = _centred_scores(rows[0], U), _centred_scores(rows[1], V)
+    terms = drop @ (x * (y / values[0]))  # near 1 in any units, so that no square overflows
+    terms -= terms.sum() / len(terms)
+    return gap, float(values[0] * math.sqrt(terms @ terms / len(terms) / samples))
+
+
+def _centred_scores(view: Array, directions: Array) -> Array:
+    """Of shape (directions, rows). The copies give the layouts in which NumPy is fastest."""
+    scores = (view @ directions.copy()).T.copy()
+    return scores - scores.sum(axis=1, keepdims=True) / len(view)
+
+
+def _warn_if_unclear(rank: int, value: float, gap: float, error: float, noise: float) -> None:
+    if gap < _CLEAR_GAP * error:
+        doubt = f"it is {gap:.2g} ± {error:.2g}"
+    elif value - noise < _CLEAR_GAP * error:
+        doubt = f"that is {value:.2g} ± {error:.2g}, and noise alone gives {noise:.2g}"
+    else:
+        return
+    warn_caller(
+        f"No clear spectral gap after singular value {rank}: {doubt}, so other samples would "
+        "give other directions. Try more samples or another rank.",
+        NoGapWarning,
+    )
 
 
 def _inflation(view: Array, direction: Array) -> float:
@@ -147,20 +170,19 @@ def _inflation(view: Array, direction: Array) -> float:
     return max(1, np.var(terms.sum(axis=1)) / uncorrelated) if uncorrelated else 1
 
 
-def _noise_level(U: Array, V: Array, rows: tuple[Array, Array], samples: int) -> float:
+def _noise_level(U: Array, V: Array, rows: tuple[Array, Array], samples: int, unit: float) -> float:
     """The singular value that sampling noise alone would give the last pair (u, v).
 
     It is the standard error of Σv outside the span of U, or of Σᵀu outside that of V. With one
-    column in Y it is about √(p/n), and no next singular value is there to show it.
+    column in Y it is about √(p/n), and no next singular value is there to show it. The sums
+    are taken in a `unit` near that of Σ, so that they do not overflow.
     """
-    lengths, scores = [], []
+    outside, scores = [], []  # of each row: its squared length outside the span, and its score
     for view, basis in zip(rows, (U, V), strict=True):
         few = view[:: math.ceil(len(view) / _NOISE_ROWS)]
         few = few - np.ones(len(few)) @ few / len(few)
         inside = few @ basis
-        lengths.append(np.sqrt(np.maximum(np.vecdot(few, few) - np.vecdot(inside, inside), 0)))
-        scores.append(inside[:, -1])
-    terms = np.abs([lengths[0] * scores[1], lengths[1] * scores[0]])
-    largest = terms.max() or 1  # so that no square overflows
-    variances = np.mean((terms / largest) ** 2, axis=1) / samples
-    return float(largest * math.sqrt(variances.max()))
+        outside.append(np.vecdot(few, few) - np.vecdot(inside, inside))
+        scores.append(inside[:, -1] / unit)
+    squares = max(outside[0] @ scores[1] ** 2, outside[1] @ scores[0] ** 2, 0)
+    return unit * math.sqrt(squares / len(few) / samples)

@@ -41,7 +41,7 @@ def fit(X: ArrayLike, Y: ArrayLike, rank: int = 1, seed: Seed = 0) -> Fit:
     is_wide = min(p, q) > n
     entries = n * (p + q) if is_wide else p * q + 2 * n + _block_rows(n, p + q) * (p + q)
     require_memory(24 * entries, "This fit", "Use fewer columns, or pls.step.")
-    with np.errstate(invalid="ignore"):
+    with np.errstate(invalid="ignore", over="ignore"):  # both get errors of their own below
         moments = (_moments_in_row_spaces if is_wide else _moments)(X, Y)
     if moments is None:
         pairs = Stream(seed)  # which takes missing entries, and names infinite ones

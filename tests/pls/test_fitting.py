@@ -130,7 +130,7 @@ def test_the_gap_error_matches_the_scatter_between_samples():
     assert np.mean([fit.gap_error for fit in fits]) == pytest.approx(scatter, rel=0.2)
 
 
-@pytest.mark.parametrize("shape", [(2000, 3), (500, 40), (30, 100)])
+@pytest.mark.parametrize("shape", [(2000, 3), (500, 40), (30, 100), (2, 1), (2, 5)])
 def test_unrelated_views_are_reported(shape):
     with pytest.warns(pls.NoGapWarning):
         pls.fit(*np.random.default_rng(0).standard_normal((2, *shape)))
@@ -157,12 +157,14 @@ def test_an_exact_tie_is_refused(width):
         ((X, Y, 32), "no spectral gap"),
         ((np.where(np.arange(726)[:, None] == 700, np.inf, X), Y), r"X\[700, 0\] is infinite"),
         ((np.ones((3, 9)), np.eye(3, 9)), "X is constant"),
+        ((X * 1e200, Y * 1e200), "overflow"),
         ((X * 1j, Y), "complex"),
         ((sparse.csr_array(X), Y), "toarray"),
         (([["a"], ["b"]], [1, 2]), "X must be an array of numbers"),
         ((X.reshape(-1, 8, 4), Y), "one row per sample"),
     ],
 )
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_bad_views_name_the_cause(arguments, message):
     with pytest.raises(ValueError, match=message):
         pls.fit(*arguments)
