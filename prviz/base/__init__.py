@@ -1,1 +1,1 @@
-"""What both topics share: argument checks, random streams, the memory budget, claims."""
+"""What every package may use, such as argument checks, random streams and the memory budget."""

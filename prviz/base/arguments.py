@@ -3,6 +3,7 @@
 import difflib
 import math
 import reprlib
+import sys
 from collections.abc import Collection
 from numbers import Real
 from typing import Any
@@ -64,12 +65,7 @@ def as_numbers(name: str, values: Any) -> Array:
         size = values.size * (16 if values.dtype.kind == "c" else 8)
         require_memory(size, f"{name} in double precision", "Use a part of it.")
     try:
-        dtype = complex if np.iscomplexobj(values) else float
-        if hasattr(values, "iloc"):
-            return values.astype(dtype).to_numpy()
-        if isinstance(values, np.ma.MaskedArray):
-            return np.ma.filled(values.astype(dtype), np.nan)
-        return np.asarray(values, dtype=dtype)
+        return _in_double_precision(values)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be an array of numbers: {error}.") from None
 
@@ -97,12 +93,31 @@ def require_finite(name: str, values: Array, remedy: str = "") -> None:
         raise ValueError(f"{name}[{where}] is {values[index]}{others}. {remedy}".strip())
 
 
+def _in_double_precision(values: Any) -> Array:
+    if isinstance(values, list | tuple) and any(map(np.ma.isMA, values)):
+        values = np.ma.array(values)  # NumPy's other conversions drop the masks of the rows
+    array = np.asanyarray(values)
+    if array.dtype.kind in "mM":
+        raise TypeError("it holds dates or times")
+    dtype = complex if array.dtype.kind == "c" else float
+    if np.ma.isMA(array):
+        return np.ma.filled(array.astype(dtype), np.nan)
+    pandas = sys.modules.get("pandas")
+    if pandas and array.dtype == object:  # its NA cannot be made a float
+        array = np.where(pandas.isna(array), np.nan, array)
+    return np.asarray(array, dtype=dtype)
+
+
 def _as_float(value: object) -> float:
+    """NaN for anything but one real number."""
     if isinstance(value, np.ndarray) and value.size == 1:  # loadmat wraps scalars
         value = value.item()
-    if isinstance(value, bool) or not isinstance(value, Real) or abs(value) > 1e308:  # type: ignore[operator]
+    if isinstance(value, bool) or not isinstance(value, Real):
         return math.nan
-    return float(value)
+    try:
+        return float(value)
+    except OverflowError:  # an int can be larger than any float
+        return math.nan
 
 
 def _shown(value: object) -> str:

@@ -33,7 +33,7 @@ def require_memory(size: float, what: str, alternative: str, held: float = 0) ->
     """
     if size <= _ALWAYS_FITS:
         return
-    limit = 1e9 * float(os.environ.get("PRVIZ_MEMORY_GB", "inf"))
+    limit = _configured_limit()
     if IN_BROWSER:
         budget = min(limit, _SHARE * _ROOM_IN_BROWSER)
     else:
@@ -52,6 +52,14 @@ def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike = float) -> NDArray[A
     block = np.empty(size + _CACHE_LINE, np.uint8)
     first = -block.__array_interface__["data"][0] % _CACHE_LINE
     return block[first : first + size].view(dtype).reshape(shape)
+
+
+def _configured_limit() -> float:
+    setting = os.environ.get("PRVIZ_MEMORY_GB") or "inf"
+    with contextlib.suppress(ValueError):
+        if float(setting) >= 0:
+            return 1e9 * float(setting)
+    raise ValueError(f"PRVIZ_MEMORY_GB must be a number of gigabytes, such as 2, not {setting!r}.")
 
 
 def _room_for_process() -> Iterator[int]:

@@ -2,17 +2,19 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
 
 from prviz.base import memory
-from prviz.base.arguments import one_of, positive_number, whole_number
+from prviz.base.arguments import as_numbers, one_of, positive_number, whole_number
 from prviz.base.memory import TooLargeError, require_memory
 from prviz.base.randomness import stream
 from prviz.base.spreadsheet import csv_text
 
 
-@pytest.mark.parametrize("value", [4, 4.0, np.int8(4), np.array([[4.0]])])
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("value", [4, 4.0, np.int8(4), np.float32(4), np.array([[4.0]])])
 def test_whole_numbers_come_in_many_forms(value):
     assert whole_number("n", value) == 4
 
@@ -23,7 +25,27 @@ def test_errors_name_the_parameter(value):
         whole_number("n", value)
 
 
-def test_other_checks():
+TABLE = pd.DataFrame({"a": pd.array([1], "Int64"), "b": pd.array([None], "boolean")})
+
+
+@pytest.mark.parametrize(
+    "values",
+    [TABLE, TABLE.iloc[0], TABLE.to_numpy(), [1, pd.NA], [np.ma.array([1, 2], mask=[0, 1])]],
+    ids=["table", "row", "objects", "list", "masked rows"],
+)
+def test_a_missing_entry_becomes_nan_in_any_container(values):
+    numbers = as_numbers("x", values)
+    assert numbers.dtype == float
+    np.testing.assert_array_equal(numbers.ravel(), [1, np.nan])
+
+
+@pytest.mark.parametrize("values", [["a"], [[1], [1, 2]], pd.Series(pd.to_datetime(["2020"]))])
+def test_what_is_not_numbers_is_named(values):
+    with pytest.raises(ValueError, match="x must be an array of numbers"):
+        as_numbers("x", values)
+
+
+def test_a_near_miss_and_a_negative_step_are_named():
     with pytest.raises(ValueError, match="Did you mean 'gaussian'"):
         one_of("design", "Gausian", ["gaussian", "rademacher"])
     with pytest.raises(ValueError, match="step_size must be a positive"):
@@ -35,6 +57,15 @@ def test_the_memory_budget_follows_its_setting(monkeypatch):
     require_memory(9e7, "This", "")
     with pytest.raises(TooLargeError, match=r"This would need 0\.20 GB.*0\.10 GB\. Try less\."):
         require_memory(2e8, "This", "Try less.")
+
+
+@pytest.mark.parametrize("setting", ["2GB", "nan", "-1"])
+def test_a_bad_memory_setting_is_named_and_an_empty_one_is_none(setting, monkeypatch):
+    monkeypatch.setenv("PRVIZ_MEMORY_GB", setting)
+    with pytest.raises(ValueError, match="PRVIZ_MEMORY_GB must be a number"):
+        require_memory(4e7, "This", "")
+    monkeypatch.setenv("PRVIZ_MEMORY_GB", "")
+    require_memory(4e7, "This", "")
 
 
 @pytest.mark.skipif(not hasattr(psutil, "RLIMIT_AS"), reason="This system has no ulimit -v.")
