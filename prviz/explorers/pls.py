@@ -25,6 +25,8 @@ _MOST_STEPS = 1_000_000
 _MOST_CURVES, _MOST_DOTS = 30, 300  # more would only overlap, and slow the page
 _LEAST_RELAXATION = 5  # times 1/ηΔ, from the end of the traverse to the floor
 _HIGHEST_FLOOR = 0.1  # ηφ, beyond which the limit of small η is no guide
+# (h₁, h₂): one beside the saddle, and four whose curves pass it at growing distances.
+_FLOW_STARTS = ((0.01, 0.999), (1e-5, 0.05), (1e-5, 0.012), (1e-5, 0.003), (1e-5, 0.0005))
 _OVERLAP = Axis("h₁²", -0.03, 1.05)
 _PHASES = ("escape", "traverse", "settle")
 
@@ -237,13 +239,14 @@ def _shown(runs: pls.Runs, most: int = _MOST_CURVES) -> str:
 
 @lru_cache(maxsize=2)
 def _flow(model: pls.Model) -> Trace:
-    """The ODE's curves from near the saddle's side, with the rest of the length in h₃."""
+    """The ODE's curves to both optima, from starts that have the rest of their length in h₃."""
+    early = np.linspace(0, 9 / model.gap, 300)
+    times = np.r_[early, early[-1] + 4 * early[1:]]
     lines = []
-    times = np.linspace(0, 9 / model.gap, 300)
-    for height in (0.999, 0.05, 0.012, 0.003, 0.0005):
+    for h1, h2 in _FLOW_STARTS:
         h0 = np.zeros(len(model.rates))
-        h0[:3] = 0.01 if height > 0.5 else 1e-5, height, math.sqrt(1 - height**2)
-        h = pls.flow(h0, np.r_[times, 4 * times[1:] + times[-1]], model)
+        h0[:3] = h1, h2, math.sqrt(1 - h2**2)
+        h = pls.flow(h0, times, model)
         lines += [(side * h[:, 0], h[:, 1], 0.55) for side in (-1, 1)]
     return marks.streamlines(lines)
 
@@ -302,7 +305,7 @@ VIEW = View(
         "h₁, h₂": "the overlap of (u, v) with the optimum (u₁, v₁), and with the saddle (u₂, v₂)",
         "noise": "scales each sample's departure from Σ: 1 is the real algorithm, 0 exact ascent",
         "phases": "escape until h₁² = 0.1, traverse until 0.9, settle until 0.99; medians shaded",
-        "N₁, N₂": "the predicted median length of the escape, and the length of the traverse",
+        "N₁": "the predicted median length of the escape",
         "ODE": "the limit of small η, in which the noise averages out",
         "OU": "the Ornstein–Uhlenbeck law that the noise follows near a saddle or the optimum",
         "σ": "the standard deviation that the OU law predicts",

@@ -12,7 +12,7 @@ from prviz.base.arguments import Array, one_of, positive_number, whole_number
 from prviz.base.memory import require_memory
 from prviz.base.randomness import Seed, stream
 from prviz.pls.limits import require_saddle, thresholds
-from prviz.pls.models import GaussianModel, Model
+from prviz.pls.models import Model, as_model
 from prviz.pls.update import Stepper
 
 Start = str | tuple[ArrayLike, ArrayLike]
@@ -160,7 +160,7 @@ def iterate(
     ...     if np.isfinite(runs.escape).all():  # every run has left the saddle
     ...         break
     """
-    model = model or GaussianModel()
+    model = as_model(model)
     eta = positive_number("step_size", step_size)
     steps, runs = whole_number("steps", steps, least=0), whole_number("runs", runs)
     stride = max(1, math.ceil(steps / whole_number("frames", frames)))

@@ -1,6 +1,6 @@
 """The small-step limits: the ODE, the Ornstein–Uhlenbeck noise, and the three phases.
 
-Time is t = ηk after k steps. The formulas are the appendix's, with the corrections in the manual.
+Time is t = ηk after k steps. The formulas are the appendix's, corrected as in docs/pls.md.
 """
 
 import math
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array, positive_number
-from prviz.pls.models import GaussianModel, Model
+from prviz.pls.models import Model, as_model
 from prviz.pls.views import as_real
 
 _LARGEST_EXPONENT = 600  # keeps exp from overflowing
@@ -27,7 +27,7 @@ def velocity(h: ArrayLike, model: Model | None = None) -> Array:
     >>> pls.velocity([0, 1, 0, 0, 0, 0]).any()  # the saddle is at rest
     np.False_
     """
-    rates = (model or GaussianModel()).rates
+    rates = as_model(model).rates
     h = _as_coordinates(h, rates)
     return h * (rates * (h**2).sum(axis=-1, keepdims=True) - (h**2 @ rates)[..., None])
 
@@ -42,7 +42,7 @@ def flow(h0: ArrayLike, t: ArrayLike, model: Model | None = None) -> Array:
     >>> pls.flow([0.1, 1, 0, 0, 0, 0], t=[0, 1, 2])[:, 0].round(2)
     array([0.1 , 0.59, 0.98])
     """
-    rates = (model or GaussianModel()).rates
+    rates = as_model(model).rates
     h0, t = _as_coordinates(h0, rates), as_real("t", t)
     with np.errstate(divide="ignore"):  # in logarithms, so that no t overflows
         logs = np.log(np.abs(h0)) + t.reshape(t.shape + (1,) * h0.ndim) * rates
@@ -86,7 +86,7 @@ def diffusion(model: Model | None = None, around: int = 1) -> Diffusion:
     >>> pls.diffusion().variance().round(1)  # E hᵢ²/η at the optimum
     array([0. , 6. , 2.8, 0. , 1. , 1.8])
     """
-    model = model or GaussianModel()
+    model = as_model(model)
     beta_squared = model.beta_squared(around)
     return Diffusion(model.rates - model.rates[int(around) - 1], beta_squared)
 
@@ -167,7 +167,7 @@ def phases(
     >>> round(pls.phases(step_size=5e-5).traverse)
     21972
     """
-    model = model or GaussianModel()
+    model = as_model(model)
     eta = positive_number("step_size", step_size)
     delta_squared, epsilon = thresholds(delta_squared, epsilon)
     q = NormalDist().inv_cdf((1 + positive_number("failure", failure, below=1)) / 2)
@@ -206,7 +206,7 @@ def plan(model: Model | None = None, epsilon: float = 0.01, *, delta_squared: fl
     >>> plan = pls.plan(epsilon=0.05)
     >>> runs = pls.simulate(plan.step_size, plan.steps, runs=10)
     """
-    model = model or GaussianModel()
+    model = as_model(model)
     delta_squared, epsilon = thresholds(delta_squared, epsilon)
     require_saddle(model)
     if not model.beta_squared(around=2)[0]:

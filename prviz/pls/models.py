@@ -1,6 +1,7 @@
 """Laws of the pair (X, Y), and the coordinates h in which their dynamics are diagonal."""
 
 import math
+import reprlib
 from abc import ABC, abstractmethod
 from typing import Self
 
@@ -182,6 +183,15 @@ class DataModel(Model):
         x = self._pairs[:, : self.p] @ self.P[: self.p]
         y = self._pairs[:, self.p :] @ self.P[self.p :]
         return np.mean((x * y[:, [j]] + x[:, [j]] * y) ** 2, axis=0)
+
+
+def as_model(model: Model | None) -> Model:
+    """Check the argument `model`. None stands for the reference problem."""
+    if model is None:
+        return GaussianModel()
+    if not isinstance(model, Model):
+        raise TypeError(f"model must be a GaussianModel or a DataModel, not {reprlib.repr(model)}.")
+    return model
 
 
 def _filled(X: Array, Y: Array) -> tuple[Array, Array]:

@@ -89,10 +89,12 @@ class Stream:
     def _allocate(self, p: int, q: int) -> None:
         size = 8 * (12 * p * q + 3 * _SAMPLE_ROWS * (p + q))
         require_memory(size, "Sums over all pairs of columns", "Use fewer columns, or pls.step.")
+        # For each pair of columns: Σxy, Σx, Σy and Σ1, over the rows in which both were seen.
         self._products, self._x_sums, self._y_sums, self._counts = np.zeros((4, p, q))
         self._x, self._y = _Columns(p), _Columns(q)
 
     def _add(self, X: Array, Y: Array) -> None:
+        # Reservoir sampling: row k draws a slot up to k, and is kept if that slot exists.
         index = self.samples + np.arange(len(X))
         drawn = (self._rng.random(len(X)) * (index + 1)).astype(int)
         slots = np.where(index < _SAMPLE_ROWS, index, drawn)

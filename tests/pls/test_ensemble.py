@@ -58,8 +58,8 @@ def test_samples_have_the_gaussian_law():
     model = pls.GaussianModel()
     pairs = model.draw(np.random.default_rng(0), 2, 100_001)
     white = np.linalg.solve(np.linalg.cholesky(model.covariance), pairs).reshape(12, -1)
-    for power, spread in ((1, 0.02), (2, 0.02)):
-        np.testing.assert_allclose(np.corrcoef(white**power), np.eye(12), atol=spread)
+    for power in (1, 2):
+        np.testing.assert_allclose(np.corrcoef(white**power), np.eye(12), atol=0.02)
     assert stats.kstest(white.ravel(), "norm").pvalue > 1e-3
 
 

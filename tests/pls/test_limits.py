@@ -91,6 +91,11 @@ def test_the_plan_keeps_its_promise():
         pls.plan(pls.GaussianModel(noise=0))
 
 
+def test_a_number_in_the_place_of_the_model_is_named():
+    with pytest.raises(TypeError, match="model must be"):
+        pls.plan(0.05)
+
+
 def test_lemma_a1_needs_the_negative_exponent():
     x = np.linspace(-5 / 9, 5 / 9, 1000)
     assert np.max(np.abs((1 + x) ** -0.5 - 1 + x / 2) / x**2) == pytest.approx(0.72)
