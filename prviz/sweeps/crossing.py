@@ -24,7 +24,8 @@ class Crossing(NamedTuple):
         The estimate. NaN unless the means at the two ends lie on opposite sides of the target.
     low, high
         The first and last places at which the trials allow the mean to equal the target. They are
-        −inf or inf if it may lie beyond that end of the axis, and NaN if it is nowhere on the axis.
+        −inf or inf if it may lie beyond that end of the axis, and NaN if it is nowhere on the axis,
+        or if a cell has too few trials for an interval.
     """
 
     value: Any

@@ -107,11 +107,12 @@ def iterate_sweep(
 
     The first result comes before any new trial runs, and every cell gets its first trial before
     any gets its second. With one worker, trials run only while the caller waits for the next
-    result, so leaving the loop stops the sweep. `sweep` describes the parameters.
+    result, so leaving the loop stops the sweep. `sweep` describes the parameters, but `n_jobs` is
+    1 here by default, even inside ``joblib.parallel_config``.
 
     Examples
     --------
-    >>> for partial in iterate_sweep(lambda k, seed: seed % k, {"k": [2, 3]}, trials=1000):
+    >>> for partial in pv.sweeps.iterate_sweep(lambda k, seed: seed % k, {"k": [2, 3]}, 1000):
     ...     if partial.counts.min() == 10:
     ...         break
     """

@@ -24,7 +24,7 @@ def wilson_interval(
 
     Examples
     --------
-    >>> np.round(wilson_interval(20, 20), 2)
+    >>> np.round(pv.sweeps.wilson_interval(20, 20), 2)
     array([0.84, 1.  ])
     """
     z = NormalDist().inv_cdf((1 + positive_number("level", level, below=1)) / 2)

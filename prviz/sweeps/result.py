@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -35,7 +36,9 @@ class SweepResult:
 
     Examples
     --------
-    >>> result = sweep(lambda k, seed: {"rest": seed % k, "even": seed % 2 == 0}, {"k": [3, 9]})
+    >>> def divide(k, seed):
+    ...     return {"rest": seed % k, "even": seed % 2 == 0}
+    >>> result = pv.sweep(divide, {"k": [3, 9]})
     >>> result["rest"].mean.shape, result["rest"].values.shape
     ((2,), (2, 20))
     >>> low, high = result["even"].interval()
@@ -63,7 +66,7 @@ class SweepResult:
 
     @property
     def fields(self) -> tuple[str, ...]:
-        """The keys of the trials' dicts. A trial that returns one number has the field "value"."""
+        """The keys to which some trial gave a value. A lone number has the key "value"."""
         return tuple(self._columns)
 
     @property
@@ -101,7 +104,7 @@ class SweepResult:
             return replace(self, _columns=columns, failures=failures)
         if len(self._columns) == 1 and (self.labels or not self.counts.any()):
             return self._of_label(key)
-        raise KeyError(f"This sweep has no field {key!r}, only {list(self.fields)}.")
+        raise KeyError(f"No trial gave a value for {key!r}, only for {list(self.fields)}.")
 
     @property
     def counts(self) -> Array:
@@ -227,12 +230,15 @@ class SweepResult:
         return headings
 
     def _trial_rows(self) -> Iterator[list]:
-        errors = {failure.index: failure.error for failure in self.failures}
+        errors = defaultdict(list)  # a trial has one for each field that was NaN
+        for failure in self.failures:
+            errors[failure.index].append(failure.error)
         columns = self._columns or {VALUE: self.values}
         yield self._headings("seed", "trial", *columns, "error")
         for index in np.ndindex(self._plan.shape):
             values = [column[index] for column in columns.values()]
-            yield [*self._plan.arguments(index).values(), index[-1], *values, errors.get(index, "")]
+            error = "; ".join(errors.get(index, ()))
+            yield [*self._plan.arguments(index).values(), index[-1], *values, error]
 
     def _cell_rows(self) -> Iterator[list]:
         headings, columns = [], []

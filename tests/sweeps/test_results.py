@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-import prviz as pv
 from prviz.sweeps import FailedTrialsWarning, iterate_sweep, sweep, wilson_interval
 from prviz.sweeps.crossing import find_crossing
 from prviz.sweeps.intervals import t_interval, t_quantile
@@ -36,6 +35,7 @@ def test_each_field_is_the_sweep_of_that_field_alone():
         _ = result.mean
     with pytest.raises(KeyError, match="only"):
         result["rests"]
+    assert run(lambda seed: {"never": None, "always": 1}, {}).fields == ("always",)
 
 
 def test_labels_are_counted():
@@ -91,8 +91,13 @@ def test_a_field_named_error_keeps_its_column():
     assert next(csv.DictReader(io.StringIO(text)))["error"] == "0.5"
 
 
+def test_the_csv_names_every_field_that_failed():
+    with pytest.warns(FailedTrialsWarning):
+        text = run(lambda seed: {"a": math.nan, "b": math.nan}, {}, 1).to_csv()
+    assert "as 'a'; fn returned NaN as 'b'" in text
+
+
 def test_every_result_plots_its_means():
-    assert pv.sweep is sweep
     empty, *_, result = iterate_sweep(record, GRID, 6)
     curves = [trace.y for trace in result.plot().data if trace.name == "sign = -1"]
     parts = [result["rest"], result["even"], result["kind"]["=1"], result["kind"]["zero"]]
