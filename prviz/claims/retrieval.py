@@ -18,12 +18,12 @@ _POPULATION_T_GAMMA = {100: 19, 1000: 25, 10_000: 32, 1_000_000: 44}
 
 def claims(seed: Seed = None) -> Iterator[Claim]:
     """Yield each claim as it is measured. Unless it says otherwise, η = 0.1 and γ = 0.5."""
-    yield from exact_claims(seed)
+    yield from _exact_claims(seed)
     for study in STUDIES:
         yield from study.claims(seed)
 
 
-def exact_claims(seed: Seed = None) -> Iterator[Claim]:
+def _exact_claims(seed: Seed) -> Iterator[Claim]:
     """The claims that have no sampling error."""
     for n, expected in _POPULATION_T_GAMMA.items():
         path = state_evolution(n**-0.5, math.sqrt(1 - 1 / n))
