@@ -30,7 +30,7 @@ _BLOCK_ROWS = 2000  # of A, read between pauses
 _ROWS, _COLUMNS = 7, 4  # of A, in Figure 6
 _VARIANTS = {  # each data set: whether it lacks sample ℓ, and whether it has new signs
     "all data": (False, False),
-    "without ℓ": (True, False),
+    "no ℓ": (True, False),
     "new signs": (False, True),
     "both": (True, True),
 }

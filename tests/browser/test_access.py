@@ -66,6 +66,9 @@ def test_a_touch_screen(width, height, browser, server):
     page.touchscreen.tap(*explorer.position("path", 0.6, 0.9))
     x, y = explorer.settle(init="chosen").trace("path", "this run")
     assert (x[0], y[0]) == pytest.approx((0.6, 0.9), abs=0.02)
+    page.set_viewport_size({"width": 270, "height": 844})  # a cell's width in JupyterLab on a phone
+    for part in (".pv-bar", ".pv-timeline"):
+        assert explorer.root.locator(part).evaluate("row => row.scrollWidth <= row.clientWidth")
     assert page.errors == []
     page.goto("about:blank")
     page.context.close()

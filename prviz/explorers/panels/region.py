@@ -84,11 +84,14 @@ def backdrop(problem: Problem, region: theory.Region) -> list[Trace]:
         marks.area(alpha, beta, f"region |r₁| ≤ {BOUND}", theme.REGION),
         *arrows,
         marks.dots([-1, 1], [0, 0], colour=theme.INK, symbol="diamond"),
-        minimiser_labels(),
+        minimiser_labels(below=problem.n == 2),
     ]
 
 
-def minimiser_labels() -> Trace:
+def minimiser_labels(below: bool = True) -> Trace:
+    """A square has no room for them beside the minimisers, and a half plane none below."""
+    if below:
+        return marks.labels([-1, 1], [-0.12, -0.12], ["−x♮", "x♮"], "bottom center")
     return marks.labels([-1.07, 1.07], [0, 0], ["−x♮", "x♮"], ["middle left", "middle right"])
 
 
