@@ -30,9 +30,10 @@ def run(runs: Run | Mapping[str, Run], against: str = "steps") -> "go.Figure":
     >>> figure = run({"descent": pv.solve(problem), "recover": pv.recover(problem)}, "passes")
     """
     one_of("against", against, ("steps", "passes"))
-    named = {"run": runs} if isinstance(runs, Run) else dict(runs)
-    if not named:
-        raise ValueError("runs must hold at least one run.")
+    named = {"run": runs} if isinstance(runs, Run) else runs
+    are_runs = isinstance(named, Mapping) and all(isinstance(one, Run) for one in named.values())
+    if not (are_runs and named):
+        raise ValueError("runs must be a run, or a dict of one or more runs by name.")
     colours = itertools.cycle(theme.SERIES)
     entries = [Entry(label, next(colours), one, against) for label, one in named.items()]
     time = Axis(against, 0, max(1, *(entry.work[-1] for entry in entries)))

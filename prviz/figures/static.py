@@ -19,13 +19,15 @@ _AXIS_HEIGHT = 62
 _LINE_HEIGHT = 23
 _GUTTER = 0.1  # of the width, between columns
 _CHARACTERS = 116  # that fit across a figure 900 pixels wide
-_ON_PAPER = {"xref": "paper", "yref": "paper", "showarrow": False, "align": "left"}
+_TOP_LEFT = {"xanchor": "left", "yanchor": "top"}
 
 
 def to_figure(frame: Frame, title: str = "") -> "go.Figure":
     """Lay the panels out in a grid, each under its own title and legend."""
     import plotly.graph_objects as go
 
+    if not frame.panels:
+        raise ValueError("A figure needs at least one panel.")
     panels = [render(panel) for panel in frame.panels]
     columns = min(len(panels), 2 if len(panels) <= 4 else 3)
     rows = math.ceil(len(panels) / columns)
@@ -50,28 +52,36 @@ def to_figure(frame: Frame, title: str = "") -> "go.Figure":
             "anchor": x,
             "scaleanchor": x if "scaleanchor" in panel["layout"]["yaxis"] else None,
         }
-        corner = {"x": left, "xanchor": "left", "yanchor": "top"}
-        layout["annotations"].append({"text": "<br>".join(text), "y": top, **corner, **_ON_PAPER})
-        for trace in panel["data"]:
-            data.append(trace := trace | {"xaxis": x, "yaxis": y})
+        layout["annotations"].append(_annotation(text, left, top))
+        traces = [trace | {"xaxis": x, "yaxis": y} for trace in panel["data"]]
+        for trace in traces:
             if trace["type"] == "scatter":
                 trace["showlegend"] = False
         # Plotly wraps a legend only at the figure's edge, so each line is a legend of its own.
-        for line, (entries, name) in enumerate(zip(legend, legend_names, strict=False), len(text)):
-            place = {"y": top - line * _LINE_HEIGHT / height, "orientation": "h", **corner}
-            look = {"bgcolor": "rgba(0,0,0,0)", "font": {"size": theme.FONT_SIZE - 2}}
-            layout[name] = place | look | {"traceorder": "normal"}
+        for line, entries in enumerate(legend, start=len(text)):
+            name = next(legend_names)
+            layout[name] = _legend_line(left, top - line * _LINE_HEIGHT / height)
             for entry in entries:
-                data[entry - len(panel["data"])] |= {"legend": name, "showlegend": True}
+                traces[entry] |= {"legend": name, "showlegend": True}
+        data += traces
     caption = [html.escape(line, quote=False) for line in textwrap.wrap(frame.message, _CHARACTERS)]
-    layout["annotations"].append(
-        {"text": "<br>".join(caption), **corner, **_ON_PAPER, "x": 0, "y": 0}
-    )
+    layout["annotations"].append(_annotation(caption, 0, 0))
     margin = {"l": 70, "r": 20, "t": 50 if title else 14, "b": 10 + _LINE_HEIGHT * len(caption)}
     layout |= {key: panels[0]["layout"][key] for key in ("font", "paper_bgcolor", "plot_bgcolor")}
     layout |= {"template": "none", "margin": margin | {"autoexpand": False}, "showlegend": True}
     layout |= {"height": height + margin["t"] + margin["b"], "title": {"text": title, "x": 0.01}}
     return go.Figure(data, layout)
+
+
+def _annotation(lines: list[str], left: float, top: float) -> dict[str, Any]:
+    """Text at a place that is given in shares of the figure."""
+    place = {"x": left, "y": top, "xref": "paper", "yref": "paper", **_TOP_LEFT}
+    return {"text": "<br>".join(lines), "align": "left", "showarrow": False, **place}
+
+
+def _legend_line(left: float, top: float) -> dict[str, Any]:
+    look = {"bgcolor": "rgba(0,0,0,0)", "font": {"size": theme.FONT_SIZE - 2}}
+    return {"x": left, "y": top, **_TOP_LEFT, "orientation": "h", "traceorder": "normal", **look}
 
 
 def _heading(panel: dict[str, Any], room: int) -> tuple[list[str], list[list[int]]]:

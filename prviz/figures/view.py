@@ -114,7 +114,8 @@ class View:
         t, pins = self.take_option(keywords, "t"), self.take_option(keywords, "pins") or ()
         params = self.resolve(keywords)
         t = None if t is None else whole_number("t", t, least=0)
-        if len(pins) > MOST_PINS or not all(isinstance(pin, Mapping) for pin in pins):
+        are_dicts = isinstance(pins, Collection) and all(isinstance(pin, Mapping) for pin in pins)
+        if not are_dicts or len(pins) > MOST_PINS:
             raise ValueError(f"pins must be a list of at most {MOST_PINS} dicts of parameters.")
         return params, t, tuple(self.resolve(pin, params) for pin in pins)
 

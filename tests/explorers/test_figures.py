@@ -154,6 +154,9 @@ def test_a_run_plots_with_or_without_the_truth():
     assert "need x_true" in figure.layout.annotations[-1].text
     both = pv.figures.run({"a": pv.solve(problem, seed=0), "b": pv.recover(problem)}, "passes")
     assert len({trace.xaxis for trace in both.data}) == 3
+    for wrong in ([run, run], {}, {"a": run.x}):
+        with pytest.raises(ValueError, match="a dict of one or more runs"):
+            pv.figures.run(wrong)
 
 
 def test_a_sweep_plots_its_means_with_labels_as_text():

@@ -135,6 +135,8 @@ def test_the_csv_holds_the_unclipped_numbers():
         ({"design": "Gausian"}, "Did you mean 'gaussian'"),
         ({"n": 10_000, "design": "rademacher"}, "Lower n or m"),
         ({"pins": [{}] * 5}, "at most 4"),
+        ({"pins": 3}, "pins must be a list"),
+        ({"panels": [], "steps": 10}, "at least one panel"),
     ],
 )
 def test_bad_settings_are_named(settings, message):
