@@ -243,10 +243,12 @@ def _summary(snapshot: Snapshot) -> str:
     lengths = lengths[~np.isnan(lengths)]
     median = _quartiles(lengths)[1]
     lasts = f"lasts {median:.0f} steps" if median < math.inf else f"has not ended by step {steps:,}"
-    others = []
+    others, refusal = [], snapshot.refusal
     predicted = snapshot.law.quartiles(n)[1] if snapshot.law else math.nan
     if not math.isnan(predicted):
         others.append(f"the theory at this m/n predicts {predicted:.0f}")
+    elif snapshot.law:
+        refusal = "At this n, Stage 1 is too long to predict."
     population = _population_length(n, snapshot.step_size, steps)
     if population is not None:
         others.append(f"the population takes {population}")
@@ -256,7 +258,7 @@ def _summary(snapshot: Snapshot) -> str:
         "; ".join([f"At n = {n:,} the median Stage 1 {lasts}", *others]) + ".",
         failures if unfinished else "",
         "Each run draws its own A.",
-        snapshot.refusal,
+        refusal,
     )
 
 

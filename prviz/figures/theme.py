@@ -1,6 +1,6 @@
 """Colours, each with one meaning in every picture.
 
-The hues are Okabe and Ito's, which stay distinct under colour blindness.
+The main hues are Okabe and Ito's, which stay distinct under colour blindness.
 """
 
 from typing import Self

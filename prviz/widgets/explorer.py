@@ -83,7 +83,7 @@ class Explorer(widgets.Box):
         return self.controller.frame
 
     def figure(self) -> "go.Figure":
-        """What is on show, as a static Plotly figure."""
+        """The plots as a static Plotly figure, with any hidden panels too."""
         frame = self.wait()
         if not frame.panels:
             raise ValueError(frame.message or _CLOSED)

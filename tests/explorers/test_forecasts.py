@@ -103,6 +103,7 @@ def test_stages_say_why_there_is_no_prediction():
     frame = frame_of("stages", n=50, ratio=4, trials=1, steps=20)
     assert "predicted" not in legend(frame, "scaling")
     assert "m/n ≥ 6" in frame.message
+    assert "too long to predict" in frame_of("stages", ratio=6, trials=1, steps=10).message
 
 
 @pytest.mark.parametrize(

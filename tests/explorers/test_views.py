@@ -79,6 +79,14 @@ def test_the_population_stays_on_the_saddle_while_the_sample_leaves():
     assert trace(frame, "path", "this run")["x"][-1] == pytest.approx(1, abs=1e-4)
 
 
+def test_plenty_of_samples_keep_the_run_inside_the_region_after_one_step():
+    view = VIEWS["trajectory"]
+    params, _, _ = view.settings(**view.presets["Plenty of samples"], forecast=False)
+    *_, snapshot = view.compute(**params)
+    notes = {view.draw(snapshot, t).panels[3].note for t in range(1, snapshot.run.steps + 1)}
+    assert notes == {"the iterate is inside"}
+
+
 def test_caveats_name_what_the_theory_does_not_cover():
     assert "for real Gaussian samples" in frame_of("trajectory", design="rademacher").message
     assert "draws its own" in frame_of("trajectory", n=1200, steps=10).message
