@@ -6,15 +6,7 @@ import pytest
 import prviz as pv
 from prviz.explorers.spectrum import VIEW
 from prviz.figures.view import BACKGROUND
-
-
-def frame_of(**settings):
-    return VIEW.frame(*VIEW.settings(**settings))
-
-
-def trace(frame, key, name):
-    (panel,) = [panel for panel in frame.panels if panel.key == key]
-    return next((trace for trace in panel.traces if trace["name"].startswith(name)), None)
+from tests.explorers.frames import frame_of, legend, trace
 
 
 @pytest.mark.parametrize("t", [0, 7, 23])
@@ -24,7 +16,7 @@ def test_it_draws_the_hessian_of_the_run_by_finite_differences(t):
     nudges = 1e-5 * np.eye(30)
     hessian = [(problem.gradient(x + d) - problem.gradient(x - d)) / 2e-5 for d in nudges]
     values, vectors = np.linalg.eigh(hessian)
-    frame = frame_of(n=30, ratio=15, step_size=0.15, steps=30, seed=4, t=t)
+    frame = frame_of("spectrum", n=30, ratio=15, step_size=0.15, steps=30, seed=4, t=t)
     drawn = trace(frame, "alignment", "eigenvector")
     assert drawn["x"] == pytest.approx(values, abs=1e-6)
     assert drawn["y"] == pytest.approx(np.abs(problem.x_true @ vectors), abs=1e-5)
@@ -62,7 +54,9 @@ def test_the_sentence_agrees_with_the_picture(seed):
     step_size = float(rng.choice([0.001, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 5]))
     ratio = float(rng.choice([2, 4, 10, 30]))
     init = str(rng.choice(list(VIEW.controls["init"].options)))
-    frame = frame_of(n=20, ratio=ratio, step_size=step_size, init=init, steps=150, seed=seed)
+    frame = frame_of(
+        "spectrum", n=20, ratio=ratio, step_size=step_size, init=init, steps=150, seed=seed
+    )
     problem = pv.Problem.synthetic(20, round(20 * ratio), seed=seed)
     lowest, highest, _ = pv.theory.curvature(problem, problem.x_true)
     assert ("past 2/η" in frame.message) == (step_size * highest >= 2)
@@ -80,4 +74,4 @@ def test_the_sentence_agrees_with_the_picture(seed):
         assert f"×{rate:.3f} a step" in frame.message
         assert error[-1] / error[-2] == pytest.approx(rate, abs=0.05)
     if error[-1] > 0.01:
-        assert trace(frame, "error", "slope") is None
+        assert legend(frame, "error") == ["error"]

@@ -100,13 +100,6 @@ def test_basins_agree_with_single_runs():
         assert ending in frame_of("landscape", **start).message.split(";")[0]
 
 
-def test_sublevel_outlines_lie_on_the_level():
-    plane = pv.theory.Plane.from_problem(pv.Problem.synthetic(2, 9, seed=0))
-    alpha, beta = plane.sublevel_outline(plane.constant)
-    outer = np.hypot(alpha, beta) > 0
-    np.testing.assert_allclose(plane.loss(alpha, beta)[outer], plane.constant)
-
-
 def test_a_replay_is_the_first_run_of_its_cell():
     for column, ratio in [(3, 2.0), (7, 5.0), (10, 10.0)]:
         frame = frame_of("phase-transition", trials=1, steps=250, ratio=ratio, n=16)

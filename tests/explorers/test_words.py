@@ -1,6 +1,5 @@
 """Sentences, notes, legends and the CSV say what the picture shows."""
 
-import base64
 import io
 import re
 
@@ -11,7 +10,6 @@ from PIL import Image
 import prviz as pv
 from prviz.explorers import pls
 from prviz.figures import marks, theme
-from prviz.figures.frame import Axis, Frame, Panel
 from prviz.figures.view import BACKGROUND
 from tests.explorers.choices import SMALL, values_of
 from tests.explorers.frames import VIEWS, csv_rows, frame_of, legend, panel_of, trace
@@ -128,13 +126,6 @@ def test_an_upload_that_cannot_be_used_is_refused_before_it_replaces_another():
     for file, reason in [(b"no picture", "is not a JPEG"), (black.getvalue(), "black all over")]:
         with pytest.raises(ValueError, match=reason):
             VIEWS["image"].resolve({"image": file})
-
-
-@pytest.mark.parametrize("shape", [(5, 7), (4, 3, 3), (1, 1)])
-def test_pictures_are_pngs_that_another_reader_opens(shape):
-    levels = np.random.default_rng(0).integers(256, size=shape)
-    file = base64.b64decode(marks.picture(levels / 255)["source"].partition(",")[2])
-    np.testing.assert_array_equal(Image.open(io.BytesIO(file)), levels)
 
 
 def test_clicks_on_a_cell_step_through_all_of_its_runs():
@@ -275,17 +266,6 @@ def test_the_csv_names_categories_and_the_values_of_cells():
         ("10.0", "128.0"),
     ]
     assert {row["value"] for row in csv_rows(frame, "endings", "ending")} <= set(theme.ENDINGS)
-
-
-def test_categories_do_not_depend_on_the_order_of_their_colours():
-    def drawn(colours):
-        traces = marks.categories([0, 1, 2], [0], [["b", "a", ""]], colours, "kind")
-        frame = Frame([Panel("p", "", Axis("", 0, 2), Axis("", 0, 1), traces)])
-        first = traces[0]["colorscale"][int(traces[0]["z"][0, 0])][1]
-        return first, [row["value"] for row in csv_rows(frame, "p", "kind")]
-
-    expected = "blue", ["b", "a", ""]
-    assert drawn({"a": "red", "b": "blue"}) == drawn({"b": "blue", "a": "red"}) == expected
 
 
 def test_the_plane_of_two_unknowns_has_one_scale_and_the_basins_fill_it():

@@ -1,10 +1,13 @@
+import base64
 import inspect
+import io
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 import prviz as pv
 from prviz.figures import marks
@@ -12,6 +15,7 @@ from prviz.figures.frame import Axis, Frame, Panel
 from prviz.figures.static import to_figure
 from prviz.figures.still import to_svg
 from prviz.figures.ticks import ticks
+from tests.explorers.frames import csv_rows
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -58,3 +62,21 @@ def test_a_figures_help_lists_its_parameters():
     assert parameters.keys() == {*pv.figures.views()["race"].defaults, "t", "pins", "panels"}
     assert parameters["n"].default == 100
     assert "n : int, from 2 to 1,000\n    n unknowns" in pv.figures.race.__doc__
+
+
+@pytest.mark.parametrize("shape", [(5, 7), (4, 3, 3), (1, 1)])
+def test_pictures_are_pngs_that_another_reader_opens(shape):
+    levels = np.random.default_rng(0).integers(256, size=shape)
+    file = base64.b64decode(marks.picture(levels / 255)["source"].partition(",")[2])
+    np.testing.assert_array_equal(Image.open(io.BytesIO(file)), levels)
+
+
+def test_categories_do_not_depend_on_the_order_of_their_colours():
+    def drawn(colours):
+        traces = marks.categories([0, 1, 2], [0], [["b", "a", ""]], colours, "kind")
+        frame = Frame([Panel("p", "", Axis("", 0, 2), Axis("", 0, 1), traces)])
+        first = traces[0]["colorscale"][int(traces[0]["z"][0, 0])][1]
+        return first, [row["value"] for row in csv_rows(frame, "p", "kind")]
+
+    expected = "blue", ["b", "a", ""]
+    assert drawn({"a": "red", "b": "blue"}) == drawn({"b": "blue", "a": "red"}) == expected

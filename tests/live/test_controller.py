@@ -235,7 +235,7 @@ def test_a_preset_keeps_the_users_own_solver_and_problem():
 
 
 def test_updates_hold_only_changes_and_never_flood():
-    updates, sizes = Updates(), []
+    updates = Updates()
 
     def show(height, now=0):
         trace = {"x": np.array([np.nan, 1]), "y": np.full(2, float(height))}

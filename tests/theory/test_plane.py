@@ -78,3 +78,10 @@ def test_unsuitable_problems_are_named():
         Plane.from_problem(pv.Problem.synthetic(3, seed=0))
     with pytest.raises(ValueError, match="two different directions"):
         setting(1, 0)[1].critical_points()
+
+
+def test_sublevel_outlines_lie_on_the_level():
+    plane = Plane.from_problem(pv.Problem.synthetic(2, 9, seed=0))
+    alpha, beta = plane.sublevel_outline(plane.constant)
+    outer = np.hypot(alpha, beta) > 0
+    assert_allclose(plane.loss(alpha, beta)[outer], plane.constant)
