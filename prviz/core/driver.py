@@ -12,7 +12,7 @@ import numpy as np
 from prviz.base.arguments import Array, real_number, whole_number
 from prviz.base.randomness import Seed, stream
 from prviz.core.descent import GradientDescent
-from prviz.core.history import BUILT_IN, Histories
+from prviz.core.history import BUILT_IN, Histories, Stretch
 from prviz.core.objective import Objective
 from prviz.core.run import Run
 from prviz.core.solver import Solver
@@ -60,6 +60,7 @@ def solve(
     'converged'
     """
     loop = Loop(problem, solver, init, max_steps, tol, seed, record)
+    stretches = None if record or progress else problem.stretches(solver, loop.x)
     steps: Iterable[int] = range(loop.max_steps)
     if progress:
         from tqdm.auto import tqdm
@@ -69,7 +70,10 @@ def solve(
         for _ in steps:
             if loop.ending:
                 break
-            loop.step()
+            if stretches:
+                loop.follow(next(stretches))
+            else:
+                loop.step()
     return loop.run()
 
 
@@ -137,7 +141,7 @@ class Loop:
             if not math.isfinite(residual):
                 raise ValueError("The loss is not finite at the start. Is init too large?")
             self._ceiling = BLOW_UP * max(residual, 1)
-            self.accept(x, residual, loss)
+            self._accept(x, residual, loss)
         self._iterates = _iterates_of(solver, self._metered, x.copy(), seed)
 
     @property
@@ -155,15 +159,39 @@ class Loop:
         if x.shape != self.x.shape:
             raise ValueError(f"The solver yielded shape {x.shape}, but x has shape {self.x.shape}.")
         residual, loss = self._monitor.measure(x)
-        self.accept(x, residual, loss)
+        self._accept(x, residual, loss)
 
-    def accept(self, x: Array, residual: float, loss: float, passes: float = 0.0) -> None:
-        """Record the next iterate, and apply the stopping rules.
+    def follow(self, stretch: Stretch) -> None:
+        """Take steps that were worked out ahead, in place of the solver's, until the run ends."""
+        iterates, residuals, losses = stretch
+        first = 0
+        while first < len(iterates) and not self.ending:
+            until_check = CHECK_EVERY - self._steps % CHECK_EVERY
+            last = min(first + until_check, first + self.max_steps - self._steps, len(iterates)) - 1
+            if self._are_ordinary(residuals[first:last]):
+                self._record(stretch, first, last)
+                first = last
+            self._monitor.passes += 1
+            self._accept(iterates[first], residuals[first], losses[first])
+            first += 1
 
-        `passes` is what the iterate cost, if it did not come from this run's own solver.
-        """
+    def _are_ordinary(self, residuals: list[float]) -> bool:
+        """Whether none of these can end the run between checks. A sum, since `max` hides a NaN."""
+        if not residuals or not sum(residuals) < self._ceiling:
+            return False
+        return not self._tol or min(residuals) > self._monitor.tol
+
+    def _record(self, stretch: Stretch, first: int, last: int) -> None:
+        """Record at once the steps from `first` up to `last`, to which no stopping rule applies."""
+        monitor, count = self._monitor, last - first
+        passes = [monitor.passes + step for step in range(1, count + 1)]
+        self._steps, monitor.passes = self._steps + count, passes[-1]
+        self._recent.extend(stretch.iterates[max(first, last - 2) : last])
+        self._histories.extend(stretch, slice(first, last), passes)
+
+    def _accept(self, x: Array, residual: float, loss: float) -> None:
+        """Record the next iterate, and apply the stopping rules."""
         monitor = self._monitor
-        monitor.passes += passes
         if not residual < self._ceiling:  # or is NaN
             self.ending = "diverged"
             return

@@ -30,26 +30,20 @@ class ProgressCheck:
 
     def __init__(self, residuals: Sequence[float]) -> None:
         self._residuals = residuals
-        self._earlier: deque[Array] = deque(maxlen=_CHECKS_KEPT)
-        self._reversals: deque[bool] = deque(maxlen=_CHECKS_KEPT)  # did a step undo the last?
+        self._checks: deque[tuple[Array, ...]] = deque(maxlen=_CHECKS_KEPT + 1)  # `recent` at each
 
     def ending(self, recent: Sequence[Array], has_step_size: bool) -> Ending | None:
         """How the run ends, or None while it may yet improve. `recent` is the last 3 iterates."""
         if len(self._residuals) <= CHECK_EVERY:
             return None
-        before, previous, x = recent
-        move, earlier_move = x - previous, previous - before
-        length = norm(move)
-        is_reversed = np.vdot(move, earlier_move).real < _REVERSED * length * norm(earlier_move)
-        self._reversals.append(bool(is_reversed))
-        ending: Ending | None = None
+        self._checks.append(tuple(recent))
+        _, previous, x = recent
         # Both tests are needed: near a saddle the residual is flat while x is on its way.
-        if self._is_flat() and length <= _STILL * norm(x):
-            ending = "at rest"
-        elif self._has_stopped_improving():
-            ending = self._kind_of_motion(x, length, has_step_size)
-        self._earlier.append(x)
-        return ending
+        if self._is_flat() and norm(x - previous) <= _STILL * norm(x):
+            return "at rest"
+        if self._has_stopped_improving():
+            return self._kind_of_motion(x, norm(x - previous), has_step_size)
+        return None
 
     def _is_flat(self) -> bool:
         window = self._residuals[-CHECK_EVERY - 1 :]
@@ -64,12 +58,19 @@ class ProgressCheck:
 
     def _kind_of_motion(self, x: Array, move: float, has_step_size: bool) -> Ending | None:
         """Tell jitter on the spot, a cycle and an overshoot from wandering, which may yet pay."""
-        distances = [norm(x - earlier) for earlier in self._earlier if earlier is not x]
+        distances = [norm(x - earlier) for *_, earlier in self._checks if earlier is not x]
         roamed = max([move, *distances[-PATIENCE // CHECK_EVERY :]])
         if roamed > CHECK_EVERY * move or not distances:  # it is on its way somewhere
             return None
         jitter = min(_JITTER * self._residuals[-1], _WIDEST_JITTER) * norm(x)
         if roamed <= jitter or max(self._residuals[-PATIENCE:]) <= SINGLE_PRECISION:
             return "at rest"
-        overshoots = has_step_size and 2 * sum(self._reversals) > len(self._reversals)
+        reversals = [_is_reversed(*recent) for recent in self._checks][-_CHECKS_KEPT:]
+        overshoots = has_step_size and 2 * sum(reversals) > len(reversals)
         return "oscillating" if overshoots or min(distances) <= _RETURN * move else None
+
+
+def _is_reversed(before: Array, previous: Array, x: Array) -> bool:
+    """Whether the step to x undid the one before it."""
+    move, earlier_move = x - previous, previous - before
+    return bool(np.vdot(move, earlier_move).real < _REVERSED * norm(move) * norm(earlier_move))

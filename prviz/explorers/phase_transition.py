@@ -61,6 +61,10 @@ class Trial:
         return max(1, round(self.ratio * self.n))
 
     @property
+    def can_stack(self) -> bool:
+        return self.solver == _DESCENT and isinstance(self.design, str)
+
+    @property
     def own_seed(self) -> int:
         return int(stream(self.seed, f"trial {self.n} {self.m} {self.number}").integers(2**31))
 
@@ -131,8 +135,7 @@ def _batches(chosen: Trial, rows: str, endings: Array) -> Iterator[tuple[int, in
     Each round visits every cell, so that the whole picture appears early and then sharpens. Where
     runs cannot be stacked, a round has one for each cell.
     """
-    can_stack = chosen.solver == _DESCENT and isinstance(chosen.design, str)
-    per_round, trials = (_ROUND if can_stack else 1), endings.shape[-1]
+    per_round, trials = (_ROUND if chosen.can_stack else 1), endings.shape[-1]
     for first in range(0, trials, per_round):
         numbers = range(first, min(first + per_round, trials))
         for row, column in np.ndindex(endings.shape[:2]):
@@ -146,7 +149,7 @@ def _batches(chosen: Trial, rows: str, endings: Array) -> Iterator[tuple[int, in
 
 def _finish_all(batch: list[Trial]) -> problems.Work[list[Run]]:
     first = batch[0]
-    if len(batch) == 1:
+    if not first.can_stack:
         return [(yield from first.finish())]
     drawn = []
     for trial in batch:

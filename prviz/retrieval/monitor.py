@@ -41,6 +41,7 @@ class RetrievalMonitor(Monitor):
         self._passes_before_step = 0.0
         self._key, self._product = b"", problem.y
         self._misfit = problem.y  # |Ax|² − y, for the remembered product
+        self._iterate_key = b""  # of the latest iterate
         self._unpaid = 0.0  # the cost of the remembered product, until the solver asks for it
         self._is_estimate = False  # whether the solver supplied that product
         self._y_norm = norm(problem.y)
@@ -80,6 +81,9 @@ class RetrievalMonitor(Monitor):
             return super().measure(x)
         problem = self.objective
         self.remember_product(x)
+        if self._key == self._iterate_key or not self.residuals:
+            self._unpaid = 0.5  # a step costs no less because x has stood still
+        self._iterate_key = self._key
         squares = float(self._misfit.dot(self._misfit))
         residual = math.sqrt(squares) / self._y_norm
         if residual <= self.tol and self._is_estimate:  # never take a solver's word for a fit

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from functools import cached_property
 from typing import Any, Self
 
@@ -14,9 +14,10 @@ from prviz.base.arguments import Array, as_numbers, as_vector, real_number, whol
 from prviz.base.pauses import finish
 from prviz.base.randomness import Seed
 from prviz.core.geometry import align, norm, squared_modulus
+from prviz.core.history import Stretch
 from prviz.core.monitor import Monitor
 from prviz.core.objective import Objective
-from prviz.core.solver import NamedSolver
+from prviz.core.solver import NamedSolver, Solver
 from prviz.retrieval import simulation
 from prviz.retrieval.images import ImageFile
 from prviz.retrieval.operators.designs import Sampler
@@ -354,6 +355,11 @@ class Problem(Objective):
         from prviz.retrieval.monitor import RetrievalMonitor  # which imports this module
 
         return RetrievalMonitor(self, tol)
+
+    def stretches(self, solver: Solver | None, x: Array) -> Iterator[Stretch] | None:
+        from prviz.retrieval.batch import stretches_alone  # which imports this module
+
+        return stretches_alone(self, solver, x)
 
     def as_unknown(self, name: str, values: ArrayLike) -> Array:
         x = as_numbers(name, values)
