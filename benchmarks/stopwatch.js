@@ -19,7 +19,7 @@ async function timeUntil(done, act) {
 
 const key = (handle, key) => handle.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
 
-const shown = () => [board().dataset.query, board().parentNode.querySelector(".pv-sheet").style.display].join();
+const shown = () => [board().dataset.query, board().parentNode.querySelector(".pv-sheet").className].join();
 
 function use(control, direction) {
   if (control.matches(".noUi-handle")) return key(control, direction);

@@ -7,7 +7,7 @@ from functools import partial
 import ipywidgets as widgets
 
 from prviz.live.controller import Controller
-from prviz.widgets.parts import Post, button, set_visible, styled
+from prviz.widgets.parts import HIDDEN, Post, box, button, make, set_visible
 from prviz.widgets.timeline import Timeline
 
 _BUTTONS: dict[str, tuple[str, Callable[[Controller], None]]] = {
@@ -36,13 +36,12 @@ class Bar:
         }
         for text in ("Stop", "Reveal"):
             set_visible(self._buttons[text], False)
-        buttons = styled(widgets.Box([*self._buttons.values()]), "pv-actions")
+        buttons = box(self._buttons.values(), "pv-actions")
         timeline = [self.timeline.row] if self.timeline else []
-        self.row = styled(widgets.Box([*timeline, buttons]), "pv-bar")
-        self._sheet_text = widgets.HTML()
+        self.row = box([*timeline, buttons], "pv-bar")
+        self._sheet_text = make(widgets.HTML)
         close = button("Close", "Close this sheet", partial(post, Controller.close_sheet))
-        self.sheet = styled(widgets.Box([self._sheet_text, close]), "pv-sheet")
-        set_visible(self.sheet, False)
+        self.sheet = box([self._sheet_text, close], "pv-sheet", HIDDEN)
 
     def show(self, controller: Controller) -> None:
         present = controller.state.present

@@ -15,7 +15,7 @@ from prviz.live.state import State
 from prviz.widgets.explorer import Explorer
 from prviz.widgets.kernel import on_rerun
 from prviz.widgets.page import Page
-from prviz.widgets.parts import button, close_tree, set_class, set_visible, styled
+from prviz.widgets.parts import box, button, close_tree, make, set_class, set_visible
 from prviz.widgets.saved_picture import SavedPicture
 from prviz.widgets.scheduler import scheduler
 
@@ -46,10 +46,9 @@ class Dashboard(widgets.Box):
             )
             for name, view in views().items()
         }
-        brand = styled(widgets.HTML("prviz"), "pv-brand")
-        menu = styled(widgets.HTML(_lessons_menu(lessons)), "pv-lessons")
-        navigation = widgets.Box([brand, *self._tabs.values(), menu, self._page])
-        super().__init__([styled(navigation, "pv-nav")])
+        brand = make(widgets.HTML, "pv-brand", value="prviz")
+        menu = make(widgets.HTML, "pv-lessons", value=_lessons_menu(lessons))
+        super().__init__([box([brand, *self._tabs.values(), menu, self._page], "pv-nav")])
         self.add_class("pv-dashboard")
         self._show_front()
 

@@ -15,21 +15,24 @@ import traitlets
 from prviz.base.browser import IN_BROWSER
 from prviz.figures import controls
 from prviz.widgets import assets
-from prviz.widgets.parts import Input, button, set_visible, styled
+from prviz.widgets.parts import Input, box, button, make, set_visible
 
 _SEEDS = 10_000  # that New draw picks from, so that a seed is short enough to read out
 
 
 class Field:
-    """One labelled row. The user's moves call `choose(value)`; `show(value)` calls nothing."""
+    """One labelled row, with the CSS class `style`.
+
+    The user's moves call `choose(value)`; `show(value)` calls nothing.
+    """
 
     def __init__(
-        self, control: Any, choose: Callable[[Any], None], refuse: Callable[[str], None]
+        self, control: Any, choose: Callable[[Any], None], refuse: Callable[[str], None], style: str
     ) -> None:
         self.control, self._choose, self._refuse = control, choose, refuse
         self.value: Any = None
         label = f"<b>{html.escape(control.symbol)}</b> {html.escape(control.meaning)}"
-        self.row = styled(widgets.Box([widgets.HTML(label), *self._build()]), "pv-field")
+        self.row = box([make(widgets.HTML, value=label), *self._build()], "pv-field", style)
 
     def show(self, value: Any) -> None:
         self.value = value
@@ -46,9 +49,9 @@ class TextField(Field):
     """A box for any exact value, which Python checks instead of clamping."""
 
     def _build(self) -> list[widgets.Widget]:
-        box = widgets.Text(description=self.control.label, continuous_update=False)
-        self._box = Input(box, lambda text: self._choose(self.control.parse(text)))
-        return [box]
+        entry = make(widgets.Text, description=self.control.label, continuous_update=False)
+        self._box = Input(entry, lambda text: self._choose(self.control.parse(text)))
+        return [entry]
 
     def _display(self, value: Any) -> None:
         self._box.put(self.control.format(value))
@@ -60,7 +63,7 @@ class SliderField(TextField):
     def _build(self) -> list[widgets.Widget]:
         self.most = math.inf
         last = len(self.control.stops) - 1
-        slider = widgets.IntSlider(max=last, readout=False, tooltip=self.control.label)
+        slider = make(widgets.IntSlider, max=last, readout=False, tooltip=self.control.label)
         self._slider = Input(slider, self._slid)
         self._landmark: widgets.HTML | None = None
         return [*super()._build(), slider]
@@ -68,7 +71,7 @@ class SliderField(TextField):
     def show_landmark(self, landmark: tuple[float, str] | None) -> None:
         """Mark a value on the track."""
         if landmark and not self._landmark:
-            self._landmark = styled(widgets.HTML(), "pv-landmark")
+            self._landmark = make(widgets.HTML, "pv-landmark")
             self.row.children += (self._landmark,)
         if self._landmark:
             set_visible(self._landmark, bool(landmark))
@@ -109,7 +112,7 @@ class ChoiceField(Field):
     def _build(self) -> list[widgets.Widget]:
         self._values = list(self.control.options)
         options = [(label, i) for i, label in enumerate(self.control.options.values())]
-        menu = widgets.Dropdown(options=options, description=self.control.label)
+        menu = make(widgets.Dropdown, options=options, description=self.control.label)
         self._menu = Input(menu, lambda index: self._choose(self._values[index]))
         return [menu]
 
@@ -123,8 +126,9 @@ class ChoiceField(Field):
 
 class SwitchField(Field):
     def _build(self) -> list[widgets.Widget]:
-        self._box = Input(widgets.Checkbox(tooltip=self.control.label, indent=False), self._choose)
-        return [self._box.widget]
+        checkbox = make(widgets.Checkbox, tooltip=self.control.label, indent=False)
+        self._box = Input(checkbox, self._choose)
+        return [checkbox]
 
     def _display(self, value: Any) -> None:
         self._box.put(value)
@@ -133,18 +137,18 @@ class SwitchField(Field):
 class SeveralField(Field):
     def _build(self) -> list[widgets.Widget]:
         self._boxes = {
-            name: Input(widgets.Checkbox(description=label, indent=False), self._ticked)
+            name: Input(make(widgets.Checkbox, description=label, indent=False), self._ticked)
             for name, label in self.control.options.items()
         }
-        return [styled(widgets.Box([box.widget for box in self._boxes.values()]), "pv-several")]
+        return [box([checkbox.widget for checkbox in self._boxes.values()], "pv-several")]
 
     def _ticked(self, _: bool) -> None:
         own = [item for item in self.value if not isinstance(item, str)]
-        self._choose([name for name, box in self._boxes.items() if box.widget.value] + own)
+        self._choose([name for name, each in self._boxes.items() if each.widget.value] + own)
 
     def _display(self, value: Any) -> None:
-        for name, box in self._boxes.items():
-            box.put(name in value)
+        for name, checkbox in self._boxes.items():
+            checkbox.put(name in value)
 
 
 class _FilePicker(anywidget.AnyWidget):
@@ -157,9 +161,10 @@ class _FilePicker(anywidget.AnyWidget):
 class UploadField(Field):
     def _build(self) -> list[widgets.Widget]:
         self._received = b""
-        picker = _FilePicker(label=self.control.label, most_bytes=self.control.most_bytes)
+        label, most_bytes = self.control.label, self.control.most_bytes
+        picker = make(_FilePicker, "pv-upload", label=label, most_bytes=most_bytes)
         picker.on_msg(self._receive)
-        return [styled(picker, "pv-upload")]
+        return [picker]
 
     def _receive(self, _: object, message: dict[str, int], buffers: list) -> None:
         self._received = self._received[: message.get("at", 0)] + b"".join(buffers)

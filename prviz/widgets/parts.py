@@ -1,12 +1,15 @@
 """Small helpers for building, styling and closing ipywidgets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import ipywidgets as widgets
 
 # ``post(Controller.method, *arguments)`` has the explorer's controller do that.
 Post = Callable[..., None]
+
+HIDDEN = "pv-hidden"
+_blanks: dict[type, widgets.Widget] = {}  # a layout, and a style of each kind
 
 
 class Input:
@@ -32,14 +35,33 @@ class Input:
             self._hear(change.new)
 
 
-def button(text: str, tooltip: str, action: Callable[[], object], icon: str = "") -> widgets.Button:
-    widget = widgets.Button(description=text, tooltip=tooltip, icon=icon)
+def make(kind: Any, *classes: str, **traits: Any) -> Any:
+    """A widget with these CSS classes, which do all of its styling.
+
+    So it can share a blank layout and style. Those are widgets too, and if each control had its
+    own, a page would have nearly three times as many to make and send.
+    """
+    for part in ("layout", "style"):
+        if hasattr(kind, part):
+            traits[part] = _blank(getattr(kind, part).klass)
+    return kind(_dom_classes=classes, **traits)
+
+
+def _blank(kind: type) -> widgets.Widget:
+    if kind not in _blanks or _blanks[kind].comm is None:  # as after `Widget.close_all()`
+        _blanks[kind] = kind()
+    return _blanks[kind]
+
+
+def box(children: Iterable[widgets.Widget], *classes: str) -> widgets.Box:
+    return make(widgets.Box, *classes, children=tuple(children))
+
+
+def button(
+    text: str, tooltip: str, action: Callable[[], object], *classes: str, icon: str = ""
+) -> widgets.Button:
+    widget = make(widgets.Button, *classes, description=text, tooltip=tooltip, icon=icon)
     widget.on_click(lambda _: action())
-    return widget
-
-
-def styled(widget: Any, name: str) -> Any:
-    widget.add_class(name)
     return widget
 
 
@@ -48,11 +70,11 @@ def set_class(widget: widgets.DOMWidget, name: str, present: bool) -> None:
 
 
 def set_visible(widget: widgets.Widget, visible: bool) -> None:
-    widget.layout.display = None if visible else "none"
+    set_class(widget, HIDDEN, not visible)
 
 
 def is_visible(widget: widgets.Widget) -> bool:
-    return widget.layout.display != "none"
+    return HIDDEN not in widget._dom_classes
 
 
 def close_tree(widget: widgets.Widget) -> None:
@@ -63,5 +85,5 @@ def close_tree(widget: widgets.Widget) -> None:
     if isinstance(widget, widgets.Box):
         widget.children = ()
     for part in ("layout", "style"):
-        if hasattr(widget, part):
+        if hasattr(widget, part) and getattr(widget, part) not in _blanks.values():
             getattr(widget, part).close()

@@ -11,7 +11,7 @@ from prviz.figures.controls import Several
 from prviz.figures.view import View
 from prviz.live.controller import Controller
 from prviz.widgets.fields import SeveralField, SliderField, UploadField, field_class
-from prviz.widgets.parts import Input, Post, button, is_visible, set_class, set_visible, styled
+from prviz.widgets.parts import Input, Post, box, button, is_visible, make, set_class, set_visible
 
 _KEPT_BY_DEFAULT = 2  # controls, in presenter mode
 
@@ -28,9 +28,8 @@ class Sidebar:
         names = view.controls if only is None else [name for name in only if name in view.controls]
         self._fields = {}
         for name in names:
-            control = view.controls[name]
-            field = field_class(control)(control, partial(self._choose, name), self._refuse)
-            field.row.add_class(f"pv-field-{name}")
+            control, choose = view.controls[name], partial(self._choose, name)
+            field = field_class(control)(control, choose, self._refuse, f"pv-field-{name}")
             self._fields[name] = field
         rows = [field.row for field in self._fields.values()]
         self._kept: tuple[str, ...] = ()
@@ -38,14 +37,13 @@ class Sidebar:
         self._chooser: SeveralField | None = None
         if only is None:
             options = [("Presets…", ""), *((name, name) for name in view.presets)]
-            menu = styled(widgets.Dropdown(options=options, description="Presets"), "pv-presets")
+            menu = make(widgets.Dropdown, "pv-presets", options=options, description="Presets")
             set_visible(menu, bool(view.presets))
             self._presets = Input(menu, self._choose_preset)
-            choose = button(
-                "Choose controls", "Pick what presenter mode shows", self._toggle_chooser
-            )
-            rows = [menu, *rows, styled(choose, "pv-chooser")]
-        self.box = styled(widgets.Box(rows), "pv-sidebar")
+            tooltip = "Pick what presenter mode shows"
+            toggle = button("Choose controls", tooltip, self._toggle_chooser, "pv-chooser")
+            rows = [menu, *rows, toggle]
+        self.box = box(rows, "pv-sidebar")
 
     def show(self, controller: Controller) -> None:
         state, frame = controller.state, controller.frame
@@ -84,6 +82,6 @@ class Sidebar:
             self._post(Controller.change, controls=tuple(names))
 
         labels = {name: control.label for name, control in self._view.controls.items()}
-        self._chooser = SeveralField(Several("", "", labels), keep, self._refuse)
+        self._chooser = SeveralField(Several("", "", labels), keep, self._refuse, "pv-chooser")
         self._chooser.show(self._kept)
-        self.box.children += (styled(self._chooser.row, "pv-chooser"),)
+        self.box.children += (self._chooser.row,)

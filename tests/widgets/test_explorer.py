@@ -10,6 +10,7 @@ import pytest
 import prviz as pv
 from prviz.figures import controls
 from prviz.widgets.canvas import Canvas
+from prviz.widgets.parts import make
 from tests.explorers.choices import assert_same_picture
 from tests.live.toys import counting_view, toy_view
 
@@ -75,6 +76,19 @@ def test_a_typed_value_is_checked_and_not_clamped():
     assert (explorer.state.params["n"], box.value) == (100, "100")
 
 
+def test_controls_share_their_layouts_and_styles_even_after_all_widgets_were_closed():
+    pv.explore("race").close()
+    ipywidgets.Widget.close_all()
+    explorer = pv.explore("race")
+    inner = [w for child in explorer.children for w in descendants(child)]
+    layouts = {w.layout for w in inner}
+    styles = {w.style for w in inner if hasattr(w, "style")}
+    assert len(layouts) == 2  # the canvas has its own
+    assert len(styles) == len({type(style) for style in styles})
+    assert all(part.comm is not None for part in layouts | styles)
+    explorer.close()
+
+
 def test_closing_frees_every_control_and_plot_though_the_explorer_is_kept():
     explorer = pv.explore("race")
     before = explorer.figure()
@@ -83,7 +97,8 @@ def test_closing_frees_every_control_and_plot_though_the_explorer_is_kept():
     del inner
     explorer.close()
     gc.collect()
-    assert [reference() for reference in parts if reference()] == []
+    shared = make(ipywidgets.Box).layout
+    assert {reference() for reference in parts} == {None, shared}
     assert_same_picture(explorer.figure(), before)
     with pytest.raises(ValueError, match="has been closed"):
         explorer.set(n=20)

@@ -32,10 +32,10 @@ function assist(explorer, readouts) {
   let pressed = null;
   const notePress = ({ target }) => (pressed = target.closest(":is(.pv-bar, .pv-sheet) button"));
   const observer = new MutationObserver(() => nameControls(explorer, readouts()));
-  const focusWatch = new MutationObserver(() => pressed?.closest('[style*="none"]') && rescueFocus(explorer, pressed));
+  const focusWatch = new MutationObserver(() => pressed?.closest(".pv-hidden") && rescueFocus(explorer, pressed));
   for (const part of explorer.querySelectorAll(":scope > .widget-box")) {
     observer.observe(part, { subtree: true, childList: true, attributeFilter: ["aria-valuetext"] });
-    focusWatch.observe(part, { subtree: true, attributeFilter: ["style"] });
+    focusWatch.observe(part, { subtree: true, attributeFilter: ["class"] });
   }
   explorer.addEventListener("click", notePress, true);
   return () => {
