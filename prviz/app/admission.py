@@ -13,6 +13,7 @@ import psutil
 from tornado.web import HTTPError
 
 _FAIR_SHARE = 6  # pages; a browser gets more only while half of all seats are free
+_STARTS_PER_CORE = 4  # at once; Jupyter spends much of a start waiting
 _TIME_TO_LOAD, _TIME_TO_RECONNECT = 90, 20  # seconds
 _log = logging.getLogger("prviz.server")
 
@@ -41,7 +42,7 @@ class Admission:
         self._most_pages, self._most_bytes = most_pages, most_bytes
         self._seats: list[Seat] = []
         # When a class arrives at once, a queue lets the first in early and none time out.
-        self.start_queue = asyncio.Semaphore(2 * (os.cpu_count() or 1))
+        self.start_queue = asyncio.Semaphore(_STARTS_PER_CORE * (os.cpu_count() or 1))
 
     async def admit(self, browser: str, kernels: Any) -> Seat:
         """Reserve a seat for one more page of `browser`, or raise `NoSeatError`."""

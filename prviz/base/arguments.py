@@ -94,14 +94,15 @@ def require_finite(name: str, values: Array, remedy: str = "") -> None:
 
 
 def _in_double_precision(values: Any) -> Array:
-    if isinstance(values, list | tuple) and any(map(np.ma.isMA, values)):
-        values = np.ma.array(values)  # NumPy's other conversions drop the masks of the rows
+    ma = sys.modules.get("numpy.ma")  # absent, nothing is masked; importing it is slow
+    if ma and isinstance(values, list | tuple) and any(map(ma.isMA, values)):
+        values = ma.array(values)  # NumPy's other conversions drop the masks of the rows
     array = np.asanyarray(values)
     if array.dtype.kind in "mM":
         raise TypeError("it holds dates or times")
     dtype = complex if array.dtype.kind == "c" else float
-    if np.ma.isMA(array):
-        return np.ma.filled(array.astype(dtype), np.nan)
+    if ma and ma.isMA(array):
+        return ma.filled(array.astype(dtype), np.nan)
     pandas = sys.modules.get("pandas")
     if pandas and array.dtype == object:  # its NA cannot be made a float
         array = np.where(pandas.isna(array), np.nan, array)
