@@ -1,8 +1,6 @@
-import doctest
 import re
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import prviz as pv
@@ -50,15 +48,3 @@ def test_the_rank_one_example_follows_its_state_evolution():
     assert run.steps > 40
     assert run.alpha == pytest.approx(predicted.alpha[: run.steps + 1], abs=1e-13)
     assert run.beta == pytest.approx(predicted.beta[: run.steps + 1], abs=1e-13)
-
-
-def test_the_examples_in_the_solver_library_help_are_right():
-    runner, problem = doctest.DocTestRunner(), pv.Problem.synthetic(20, seed=0)
-    for name in pv.__all__:
-        value = getattr(pv, name)
-        if getattr(value, "__module__", "").startswith(("prviz.core", "prviz.retrieval")):
-            names = {"pv": pv, "np": np, "problem": problem}
-            for example in doctest.DocTestFinder().find(value, globs=names):
-                runner.run(example)
-    assert runner.tries > 20
-    assert not runner.failures

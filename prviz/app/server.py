@@ -30,6 +30,7 @@ from prviz.app.launching import OUTPUT_TIMEOUT, OwnPython, kill_kernels, prepare
 from prviz.app.template_cache import compile_templates_once
 from prviz.base.arguments import whole_number
 from prviz.base.lessons import DASHBOARD, NOTEBOOKS, lessons, topic
+from prviz.base.memory import configured_limit
 from prviz.widgets import assets
 
 _PLOTLY_FILE = f"plotly-{version('plotly')}.js"
@@ -60,9 +61,11 @@ def serve(
     private = loopback and not public
     token = access_token(token, private)
     most_bytes = math.inf
+    configured_limit()  # a bad setting is refused here, and not in a viewer's page
     if token or not private:
         os.environ["PRVIZ_CLASS"] = "1"
-        most_bytes = 2e9 * float(os.environ.setdefault("PRVIZ_MEMORY_GB", str(_CLASS_MEMORY_GB)))
+        os.environ["PRVIZ_MEMORY_GB"] = os.environ.get("PRVIZ_MEMORY_GB") or str(_CLASS_MEMORY_GB)
+        most_bytes = 2 * configured_limit()
     os.environ["PRVIZ_SERVER"] = "1"
     prepare_kernels()
     _start_log()

@@ -33,7 +33,7 @@ def require_memory(size: float, what: str, alternative: str, held: float = 0) ->
     """
     if size <= _ALWAYS_FITS:
         return
-    limit = _configured_limit()
+    limit = configured_limit()
     if IN_BROWSER:
         budget = min(limit, _SHARE * _ROOM_IN_BROWSER)
     else:
@@ -54,7 +54,8 @@ def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike = float) -> NDArray[A
     return block[first : first + size].view(dtype).reshape(shape)
 
 
-def _configured_limit() -> float:
+def configured_limit() -> float:
+    """The bytes that ``PRVIZ_MEMORY_GB`` allows, which are infinite if it is not set."""
     setting = os.environ.get("PRVIZ_MEMORY_GB") or "inf"
     with contextlib.suppress(ValueError):
         if float(setting) >= 0:

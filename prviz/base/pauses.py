@@ -4,6 +4,7 @@ from collections.abc import Generator
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
+Work = Generator[None, None, Result]  # yields None every few milliseconds, and returns a result
 
 
 def finish(job: Generator[Any, None, Result]) -> Result:

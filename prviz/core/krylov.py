@@ -4,12 +4,12 @@ SciPy's `eigsh` and `cg` would do, but the explorers run on NumPy alone. Lanczos
 2.5 to 5 times faster than `eigsh`, which needs one run for each end of the spectrum.
 """
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from prviz.base.arguments import Array
-from prviz.base.pauses import finish
+from prviz.base.pauses import Work, finish
 from prviz.core.geometry import norm
 
 _CHECK_EVERY = 4  # products
@@ -31,7 +31,7 @@ def extreme_eigenpairs(
 
 def eigenpairs_in_steps(
     multiply: Callable[[Array], Array], guess: Array, ends: Sequence[int], tol: float
-) -> Generator[None, None, tuple[Array, Array]]:
+) -> Work[tuple[Array, Array]]:
     """Return what `extreme_eigenpairs` returns, but yield None after each product."""
     basis = np.empty((min(len(guess), _LARGEST_BASIS), len(guess)), guess.dtype)
     for _ in range(_MOST_RESTARTS):

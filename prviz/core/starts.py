@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array, one_of, real_number
-from prviz.base.pauses import finish
+from prviz.base.pauses import Work, finish
 from prviz.base.randomness import Seed, stream
 from prviz.core.geometry import gaussian_vector, norm
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from prviz.core.objective import Objective
 
 # A costly start is a generator, which returns x⁰.
-Start = Callable[[Any, np.random.Generator], Array | Generator[None, None, Array]]
+Start = Callable[[Any, np.random.Generator], Array | Work[Array]]
 Init = str | Start | ArrayLike
 
 
@@ -80,7 +80,7 @@ def start(problem: Objective, init: Init = "random", seed: Seed = None) -> Array
     return finish(start_in_steps(problem, init, seed))
 
 
-def start_in_steps(problem: Objective, init: Init, seed: Seed) -> Generator[None, None, Array]:
+def start_in_steps(problem: Objective, init: Init, seed: Seed) -> Work[Array]:
     """Return what `start` returns, but yield None after each product that a costly start takes."""
     if isinstance(init, str):
         init = problem.starts[one_of("init", init, problem.starts)]

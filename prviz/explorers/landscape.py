@@ -9,6 +9,7 @@ import numpy as np
 
 from prviz import theory
 from prviz.base.arguments import Array
+from prviz.base.pauses import Work
 from prviz.explorers import common, problems
 from prviz.explorers.common import Seed, Steps, StepSize
 from prviz.explorers.panels import region
@@ -68,7 +69,7 @@ def compute(
     yield Snapshot(problem, plane, path, _POPULATION.path(alpha0, beta0, step_size, steps), fates)
 
 
-def _fates(plane: theory.Plane, step_size: float) -> problems.Work[Array]:
+def _fates(plane: theory.Plane, step_size: float) -> Work[Array]:
     """Where each start ends. f is even, so the lower half of the grid mirrors the upper."""
     upper_betas = _GRID[len(_GRID) // 2 :, None]
     ends = yield from plane.basins_in_steps(_GRID, upper_betas, step_size, _BASIN_STEPS)

@@ -9,6 +9,7 @@ import numpy as np
 
 from prviz import theory
 from prviz.base.arguments import Array
+from prviz.base.pauses import Work
 from prviz.core.descent import GradientDescent
 from prviz.core.driver import iterate
 from prviz.core.run import Run
@@ -81,7 +82,7 @@ def compute(
         yield None
 
 
-def _longest_row(problem: Problem) -> problems.Work[float]:
+def _longest_row(problem: Problem) -> Work[float]:
     """max ‖aᵢ‖, for entries scaled to unit variance, as in `theory.incoherence`."""
     longest = 0.0
     for first in range(0, problem.m, _BLOCK_ROWS):

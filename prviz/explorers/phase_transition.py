@@ -8,12 +8,13 @@ from typing import Annotated, Any
 import numpy as np
 
 from prviz.base.arguments import Array
+from prviz.base.pauses import Work
 from prviz.base.randomness import stream
 from prviz.core.descent import GradientDescent
 from prviz.core.driver import Solver, iterate
 from prviz.core.run import Run
 from prviz.core.starts import start_in_steps
-from prviz.explorers import common, problems, solvers
+from prviz.explorers import common, solvers
 from prviz.explorers.common import Seed
 from prviz.explorers.panels import Path, error_panel
 from prviz.figures import marks, theme
@@ -68,13 +69,13 @@ class Trial:
     def own_seed(self) -> int:
         return int(stream(self.seed, f"trial {self.n} {self.m} {self.number}").integers(2**31))
 
-    def draw(self) -> problems.Work[tuple[Problem, Array]]:
+    def draw(self) -> Work[tuple[Problem, Array]]:
         """The data and the start."""
         seed = self.own_seed
         problem = yield from Problem.synthetic_in_blocks(self.n, self.m, self.design, seed=seed)
         return problem, (yield from start_in_steps(problem, self.init, seed))
 
-    def begin(self) -> problems.Work[Iterator[Run]]:
+    def begin(self) -> Work[Iterator[Run]]:
         """The run's snapshots."""
         problem, x0 = yield from self.draw()
         solver = solvers.as_solver(self.solver)
@@ -82,7 +83,7 @@ class Trial:
             solver = GradientDescent(self.step_size)
         return iterate(problem, solver, x0, self.steps, common.TOLERANCE, self.own_seed)
 
-    def finish(self) -> problems.Work[Run]:
+    def finish(self) -> Work[Run]:
         runs = yield from self.begin()
         for run in runs:  # noqa: B007 (the last one holds the ending)
             yield None
@@ -147,7 +148,7 @@ def _batches(chosen: Trial, rows: str, endings: Array) -> Iterator[tuple[int, in
                 yield row, column, missing[index : index + size]
 
 
-def _finish_all(batch: list[Trial]) -> problems.Work[list[Run]]:
+def _finish_all(batch: list[Trial]) -> Work[list[Run]]:
     first = batch[0]
     if not first.can_stack:
         return [(yield from first.finish())]
@@ -160,7 +161,7 @@ def _finish_all(batch: list[Trial]) -> problems.Work[list[Run]]:
     return (yield from work)
 
 
-def _grid_of(chosen: Trial, rows: str) -> problems.Work[Array]:
+def _grid_of(chosen: Trial, rows: str) -> Work[Array]:
     """The endings known so far, so that choosing a run to replay does not start the grid again."""
     corner: Params = {rows: _ROWS[rows].values[0], "ratio": _RATIOS[-1], "number": 0}
     if chosen.solver != _DESCENT:

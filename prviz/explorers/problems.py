@@ -4,16 +4,13 @@ Call these as ``problem = yield from stored_problem(...)``: they yield None whil
 """
 
 import math
-from collections.abc import Generator
-from typing import Any, TypeVar
+from typing import Any
 
 from prviz.base.memory import TooLargeError
+from prviz.base.pauses import Result, Work
 from prviz.figures.view import Params
 from prviz.retrieval.operators.designs import MOST_STORED, Sampler, fastest_gaussian
 from prviz.retrieval.problem import Problem
-
-Result = TypeVar("Result")
-Work = Generator[None, None, Result]  # yields None every few milliseconds, and returns a result
 
 MOST_SAMPLES = 200_000
 

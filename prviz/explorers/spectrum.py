@@ -8,6 +8,7 @@ import numpy as np
 
 from prviz import theory
 from prviz.base.arguments import Array
+from prviz.base.pauses import Work
 from prviz.core.descent import GradientDescent
 from prviz.core.driver import iterate
 from prviz.core.geometry import norm
@@ -16,7 +17,7 @@ from prviz.core.starts import start_in_steps
 from prviz.explorers import common
 from prviz.explorers.common import Seed, StepSize
 from prviz.explorers.panels.paths import ERROR_AXIS, time_axis
-from prviz.explorers.problems import Work, stored_problem
+from prviz.explorers.problems import stored_problem
 from prviz.figures import marks, theme
 from prviz.figures.controls import Choice, Slider, decades
 from prviz.figures.frame import Axis, Frame, Panel, cursor_at

@@ -10,6 +10,7 @@ import numpy as np
 
 from prviz import theory
 from prviz.base.arguments import Array
+from prviz.base.pauses import Work
 from prviz.base.randomness import stream
 from prviz.core.descent import GradientDescent
 from prviz.core.driver import iterate
@@ -70,7 +71,7 @@ def compute(
             yield snapshot
 
 
-def _law(ratio: float, step_size: float) -> problems.Work[tuple[theory.StageOneLaw | None, str]]:
+def _law(ratio: float, step_size: float) -> Work[tuple[theory.StageOneLaw | None, str]]:
     """The predicted law of T_γ, or the reason why there is none."""
     try:
         for law in theory.iterate_stage_one(ratio, step_size):  # noqa: B007 (the law comes last)
@@ -94,7 +95,7 @@ def runs_by_size(
         yield None if runs is None else dict(zip(sizes, runs, strict=True))
 
 
-def _length(n: int, ratio: float, step_size: float, steps: int, seed: int) -> problems.Work[float]:
+def _length(n: int, ratio: float, step_size: float, steps: int, seed: int) -> Work[float]:
     """T_γ for one run on new data; infinite if Stage 1 does not end."""
     problem = yield from problems.single_use_problem(n, round(ratio * n), seed)
     for run in iterate(problem, GradientDescent(step_size), "random", steps, 0, seed):

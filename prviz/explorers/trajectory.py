@@ -8,6 +8,7 @@ import numpy as np
 
 from prviz import theory
 from prviz.base.arguments import Array
+from prviz.base.pauses import Work
 from prviz.core.descent import GradientDescent
 from prviz.core.driver import iterate
 from prviz.core.geometry import alpha_beta
@@ -90,7 +91,7 @@ def compute(
         yield from _forecast(setting, run, x0)
 
 
-def _step_limit(problem: Problem) -> problems.Work[float | None]:
+def _step_limit(problem: Problem) -> Work[float | None]:
     yield None
     try:
         return theory.step_limit(problem)

@@ -5,13 +5,14 @@ ahead share the bookkeeping, and a stack of problems shares the calls. The solve
 and each run's `Loop` are the usual ones, so a run ends exactly as it would step by step.
 """
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from prviz.base.arguments import Array
+from prviz.base.pauses import Work
 from prviz.core.descent import GradientDescent
 from prviz.core.driver import Loop
 from prviz.core.geometry import norm
@@ -39,7 +40,7 @@ def descend_together(
     step_size: float,
     max_steps: int,
     tol: float,
-) -> Generator[None, None, list[Run]]:
+) -> Work[list[Run]]:
     """Return what `solve` gives with `GradientDescent(step_size)` on each problem from its start.
 
     The problems must have arrays A of one shape and type. It yields None every few steps.

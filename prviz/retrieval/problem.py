@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array, as_numbers, as_vector, real_number, whole_number
-from prviz.base.pauses import finish
+from prviz.base.pauses import Work, finish
 from prviz.base.randomness import Seed
 from prviz.core.geometry import align, norm, squared_modulus
 from prviz.core.history import Stretch
@@ -198,7 +198,7 @@ class Problem(Objective):
         seed: Seed = None,
         *,
         noise_model: str = "gaussian",
-    ) -> Generator[None, None, Self]:
+    ) -> Work[Self]:
         """Return what `synthetic` returns, but yield None every few milliseconds while drawing A.
 
         A live view stays responsive with ``problem = yield from Problem.synthetic_in_blocks(n)``.

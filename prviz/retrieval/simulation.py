@@ -2,7 +2,6 @@
 
 import math
 import os
-from collections.abc import Generator
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +14,7 @@ from prviz.base.arguments import (
     require_finite,
     whole_number,
 )
+from prviz.base.pauses import Work
 from prviz.base.randomness import Seed, stream
 from prviz.core.geometry import gaussian_vector, norm, squared_modulus
 from prviz.retrieval.images import ImageFile, load_image
@@ -25,7 +25,7 @@ from prviz.retrieval.operators.operator import Operator, as_operator
 
 def draw_synthetic(
     n: int, m: int | None, design: str | Sampler, seed: Seed
-) -> Generator[None, None, tuple[Operator, Array]]:
+) -> Work[tuple[Operator, Array]]:
     """Return A and a random unit signal, yielding None between the blocks of A."""
     n = whole_number("n", n)
     m = 10 * n if m is None else whole_number("m", m)

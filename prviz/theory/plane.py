@@ -1,7 +1,6 @@
 """The whole landscape for n = 2, from a few moments, so that nothing here grows with m."""
 
 import math
-from collections.abc import Generator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -12,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array, positive_number, whole_number
 from prviz.base.memory import require_memory
-from prviz.base.pauses import finish
+from prviz.base.pauses import Work, finish
 from prviz.retrieval.problem import Problem
 from prviz.theory.independence import Region, polygon_between
 from prviz.theory.population import States, follow
@@ -158,7 +157,7 @@ class Plane:
 
     def basins_in_steps(
         self, alpha: ArrayLike, beta: ArrayLike, step_size: float = 0.1, steps: int = 1000
-    ) -> Generator[None, None, Array]:
+    ) -> Work[Array]:
         """Compute `basins` for a live view: yield None every few steps, and return the fates."""
         step_size, steps = positive_number("step_size", step_size), whole_number("steps", steps)
         alpha, beta = np.broadcast_arrays(alpha, beta)

@@ -1,16 +1,15 @@
 """The path (αₜ, βₜ) of gradient descent at a finite m/n, for a typical run or for a given one."""
 
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array, real_number
-from prviz.base.pauses import finish
+from prviz.base.pauses import Result, Work, finish
 from prviz.core.geometry import alpha_beta, norm
 from prviz.core.run import Run
 from prviz.retrieval.problem import Problem
@@ -20,9 +19,6 @@ from prviz.theory.population import States, checked_steps, padded
 from prviz.theory.scope import checked_ratio, checked_step, require_gaussian
 from prviz.theory.spectrum import stable_step, step_limit
 from prviz.theory.stages import as_path
-
-Result = TypeVar("Result")
-Work = Generator[None, None, Result]  # pauses after each step of the solver, then returns
 
 LEAST_RATIO = 6  # below it, samples get trapped at the wrong sign and the solver is unreliable
 _PARTICLES = 2048

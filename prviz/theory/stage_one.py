@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array, as_numbers, positive_number
-from prviz.base.pauses import finish
+from prviz.base.pauses import Work, finish
 from prviz.theory.dynamics import descend
 from prviz.theory.particles import gaussian_particles
-from prviz.theory.prediction import Work, checked_setting, result_last
+from prviz.theory.prediction import checked_setting, result_last
 from prviz.theory.scope import LEAST_UNKNOWNS
 
 # The quartiles of |N(0, 1)|, from the largest start, which leaves first, to the smallest.

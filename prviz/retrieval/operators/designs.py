@@ -1,12 +1,13 @@
 """Random sampling matrices, by name."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from prviz.base.arguments import Array, one_of
 from prviz.base.memory import aligned_empty, require_memory
+from prviz.base.pauses import Work
 from prviz.retrieval.operators.lazy import LazyGaussian
 
 Sampler = Callable[[np.random.Generator, int, int], Any]
@@ -17,9 +18,7 @@ _WIDEST_STORED = 1000  # its columns
 _BLOCK = 250_000  # numbers drawn between pauses: about 3 ms
 
 
-def draw_design(
-    design: str | Sampler, rng: np.random.Generator, m: int, n: int
-) -> Generator[None, None, Any]:
+def draw_design(design: str | Sampler, rng: np.random.Generator, m: int, n: int) -> Work[Any]:
     """Return an m × n matrix A, yielding None between its blocks of rows.
 
     Stored designs fill row by row, so that a larger m keeps the earlier samples.
