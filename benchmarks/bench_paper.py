@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Iterator
 from functools import partial
 
+import joblib
 import numpy as np
 
 import prviz as pv
@@ -148,5 +149,6 @@ def measure() -> Iterator[Row]:
         problem = pv.Problem.synthetic(2, m, seed=FIRST_SEED)
         job = partial(landscape, problem, np.linspace(-1.5, 1.5, 80))
         yield compare(f"Loss, critical points and basins, 80 × 80, m = {m:,}", job, at_most=20)
-    seconds = milliseconds(lambda: list(claims(FIRST_SEED)), 1) / 1000
+    with joblib.parallel_config(n_jobs=-1):  # as `prviz check` runs them
+        seconds = milliseconds(lambda: list(claims(FIRST_SEED)), 1) / 1000
     yield Row("The phase-retrieval claims", seconds, "s", at_most=25)

@@ -3,6 +3,8 @@
 import math
 import textwrap
 
+from joblib import cpu_count, parallel_config
+
 from prviz.claims.claim import Claim
 from prviz.claims.finite_ratio import claims as finite_ratio_claims
 from prviz.claims.pls import claims as pls_claims
@@ -15,12 +17,15 @@ _TOPICS = {
     "Online PLS": pls_claims,
 }
 _WIDTH = 62
+_MOST_WORKERS = 8  # each may take 0.4 GB
 
 
 def check(seed: int) -> bool:
     """Print each claim as it is measured, and return whether all hold."""
     verdicts = []
-    with one_blas_thread:  # the problems are small, and threads only get in each other's way
+    # The problems are small, so cores are better spent on whole trials than on threads of BLAS.
+    workers = min(cpu_count(), _MOST_WORKERS)
+    with one_blas_thread, parallel_config("loky", n_jobs=workers, inner_max_num_threads=1):
         for topic, claims in _TOPICS.items():
             print(f"\n{topic + ': claim':{_WIDTH}} {'expected':>20} {'measured':>9}  verdict")
             for claim in claims(seed):

@@ -52,6 +52,7 @@ def serve(
     public_url: str | None = None,
 ) -> None:
     """Serve until Ctrl-C. The arguments are the options of the `prviz` command."""
+    configured_limit()  # a bad setting is refused here, and not in a viewer's page
     public = None if public_url is None else network.public_address(public_url)
     pages = network.make_room_for(whole_number("--max-pages", max_pages))
     if pages < max_pages:
@@ -61,7 +62,6 @@ def serve(
     private = loopback and not public
     token = access_token(token, private)
     most_bytes = math.inf
-    configured_limit()  # a bad setting is refused here, and not in a viewer's page
     if token or not private:
         os.environ["PRVIZ_CLASS"] = "1"
         os.environ["PRVIZ_MEMORY_GB"] = os.environ.get("PRVIZ_MEMORY_GB") or str(_CLASS_MEMORY_GB)

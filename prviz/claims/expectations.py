@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from prviz.base.randomness import Seed, stream
 from prviz.claims.claim import Claim
@@ -64,9 +65,12 @@ class Study:
     expectations: tuple[Median | Share, ...]
 
     def claims(self, seed: Seed) -> list[Claim]:
-        """Run the trials on seeds drawn from this one, and compare with each expectation."""
+        """Run the trials on seeds drawn from this one, and compare with each expectation.
+
+        They run on the workers of `joblib.parallel_config`, if one is in force.
+        """
         seeds = stream(seed, f"claims: {self.setting}").integers(2**62, size=self.runs)
-        results = [self.trial(trial_seed) for trial_seed in seeds.tolist()]
+        results = Parallel()(delayed(self.trial)(trial_seed) for trial_seed in seeds.tolist())
         return [
             expected.claim([result[expected.name] for result in results], self)
             for expected in self.expectations

@@ -31,6 +31,11 @@ def test_a_busy_port_is_named():
         assert f"port {port} is in use" in exit_of("--port", port, "--no-browser")
 
 
+def test_a_bad_memory_limit_is_named(monkeypatch):
+    monkeypatch.setenv("PRVIZ_MEMORY_GB", "2GB")
+    assert "must be a number of gigabytes" in exit_of("--port", 0, "--no-browser")
+
+
 @pytest.mark.parametrize("url", ["example.org/prviz", "/prviz/", "https://example.org/?token=a"])
 def test_a_public_url_must_be_one(url):
     assert "--public-url must look like" in exit_of("--public-url", url)

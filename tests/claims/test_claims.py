@@ -1,6 +1,7 @@
 import dataclasses
 import math
 
+import joblib
 import numpy as np
 import pytest
 from scipy import stats
@@ -27,6 +28,13 @@ def toy_study(shift):
 def test_ranges_pass_the_reference_law_and_catch_another(shift, holds):
     verdicts = {claim.holds for seed in range(30) for claim in toy_study(shift).claims(seed)}
     assert verdicts == {holds}
+
+
+def test_workers_measure_the_same_claims():
+    study = dataclasses.replace(STUDIES[0], runs=5)
+    with joblib.parallel_config(n_jobs=2):
+        shared = study.claims(seed=0)
+    assert [c.measured for c in shared] == pytest.approx([c.measured for c in study.claims(seed=0)])
 
 
 @every_study
