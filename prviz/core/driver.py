@@ -60,7 +60,7 @@ def solve(
     'converged'
     """
     loop = Loop(problem, solver, init, max_steps, tol, seed, record)
-    stretches = None if record or progress else problem.stretches(solver, loop.x)
+    stretches = None if record or progress else loop.monitor.stretches(solver, loop.x)
     steps: Iterable[int] = range(loop.max_steps)
     if progress:
         from tqdm.auto import tqdm
@@ -126,7 +126,7 @@ class Loop:
             raise ValueError(f"record cannot use the built-in name {name!r}.")
         self.max_steps = whole_number("max_steps", max_steps, least=0)
         self._tol = real_number("tol", tol, least=0)
-        self._monitor = monitor = problem.monitor(self._tol)
+        self.monitor = monitor = problem.monitor(self._tol)
         self._metered = monitor.metered()
         self._histories = Histories(monitor.residuals, problem.x_true, self._probes)
         self._progress = ProgressCheck(monitor.residuals)
@@ -152,13 +152,13 @@ class Loop:
         """Ask the solver for its next iterate."""
         proposal = next(self._iterates, None)
         if proposal is None:
-            is_done = self._monitor.stops_itself
+            is_done = self.monitor.stops_itself
             self.ending = self._ending_now() or ("at rest" if is_done else "out of steps")
             return
         x = np.array(proposal)  # a copy, since the solver may go on to change its own
         if x.shape != self.x.shape:
             raise ValueError(f"The solver yielded shape {x.shape}, but x has shape {self.x.shape}.")
-        residual, loss = self._monitor.measure(x)
+        residual, loss = self.monitor.measure(x)
         self._accept(x, residual, loss)
 
     def follow(self, stretch: Stretch) -> None:
@@ -171,7 +171,7 @@ class Loop:
             if self._are_ordinary(residuals[first:last]):
                 self._record(stretch, first, last)
                 first = last
-            self._monitor.passes += 1
+            self.monitor.passes += 1
             self._accept(iterates[first], residuals[first], losses[first])
             first += 1
 
@@ -179,11 +179,11 @@ class Loop:
         """Whether none of these can end the run between checks. A sum, since `max` hides a NaN."""
         if not residuals or not sum(residuals) < self._ceiling:
             return False
-        return not self._tol or min(residuals) > self._monitor.tol
+        return not self._tol or min(residuals) > self.monitor.tol
 
     def _record(self, stretch: Stretch, first: int, last: int) -> None:
         """Record at once the steps from `first` up to `last`, to which no stopping rule applies."""
-        monitor, count = self._monitor, last - first
+        monitor, count = self.monitor, last - first
         passes = [monitor.passes + step for step in range(1, count + 1)]
         self._steps, monitor.passes = self._steps + count, passes[-1]
         self._recent.extend(stretch.iterates[max(first, last - 2) : last])
@@ -191,7 +191,7 @@ class Loop:
 
     def _accept(self, x: Array, residual: float, loss: float) -> None:
         """Record the next iterate, and apply the stopping rules."""
-        monitor = self._monitor
+        monitor = self.monitor
         if not residual < self._ceiling:  # or is NaN
             self.ending = "diverged"
             return
@@ -213,11 +213,11 @@ class Loop:
         x = self.x.copy()  # the caller's to change
         if not self.ending:
             return Run(self.problem, x, self._steps, "running", "Running…", self._histories)
-        verdict = self._monitor.verdict(self.ending, x)
+        verdict = self.monitor.verdict(self.ending, x)
         return Run(self.problem, x, self._steps, histories=self._histories, **vars(verdict))
 
     def _ending_now(self, check_progress: bool = True) -> Ending | None:
-        monitor = self._monitor
+        monitor = self.monitor
         if monitor.residuals[-1] <= monitor.tol and monitor.confirms_solution(self.x):
             return "within tolerance"
         if check_progress and not monitor.stops_itself:
@@ -226,9 +226,9 @@ class Loop:
 
     def _probe(self, x: Array) -> None:
         for name, probe in self._probes.items():
-            state = vars(self._monitor).copy()
+            state = vars(self.monitor).copy()
             self._histories[name].append(probe(self._metered, x))
-            vars(self._monitor).update(state)  # looking is not the solver's work
+            vars(self.monitor).update(state)  # looking is not the solver's work
 
 
 def _iterates_of(solver: Solver, problem: Objective, x: Array, seed: Seed) -> Iterator[Array]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,13 +10,14 @@ import numpy as np
 from prviz.base.arguments import Array
 from prviz.base.randomness import stream
 from prviz.core.geometry import gaussian_vector
+from prviz.core.history import Stretch
 from prviz.core.krylov import extreme_eigenpairs
 from prviz.core.run import Verdict
 from prviz.core.stopping import CHECK_EVERY, PATIENCE, ROUNDING, Ending
 
 if TYPE_CHECKING:
     from prviz.core.objective import Objective
-    from prviz.core.solver import NamedSolver
+    from prviz.core.solver import NamedSolver, Solver
 
 _FALLING = 0.99  # a residual that shrinks by this factor between checks is still falling
 _NEGATIVE_CURVATURE = -1e-4  # relative to the largest; above this it may be rounding
@@ -51,6 +53,10 @@ class Monitor:
     def measure(self, x: Array) -> tuple[float, float]:
         """The residual and the loss at a new iterate, at no cost to the solver."""
         return float(self.objective.residual(x)), float(self.objective.loss(x))
+
+    def stretches(self, solver: Solver | None, x: Array) -> Iterator[Stretch] | None:
+        """The solver's steps from x, many at a time, if that is a quicker way to the same run."""
+        return None
 
     def confirms_solution(self, x: Array) -> bool:
         """Whether the run may stop at x, its latest iterate, whose residual is within `tol`."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
@@ -12,12 +12,11 @@ from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array, as_vector
 from prviz.core.geometry import norm
-from prviz.core.history import Stretch
 from prviz.core.monitor import Monitor
 from prviz.core.starts import GENERAL_STARTS, Start
 
 if TYPE_CHECKING:
-    from prviz.core.solver import NamedSolver, Solver
+    from prviz.core.solver import NamedSolver
 
 
 class Objective(ABC):
@@ -96,10 +95,6 @@ class Objective(ABC):
     def monitor(self, tol: float) -> Monitor:
         """What measures one run on this objective, and judges how it ended."""
         return Monitor(self, tol)
-
-    def stretches(self, solver: Solver | None, x: Array) -> Iterator[Stretch] | None:
-        """The solver's steps from x, many at a time, if there is a quicker way to the same run."""
-        return None
 
     def charge(self, passes: float) -> None:  # noqa: B027
         """Add to `run.passes` work that a solver did without the objective's methods."""

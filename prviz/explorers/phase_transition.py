@@ -203,13 +203,17 @@ def draw(snapshot: Snapshot, t: int | None) -> Frame:
         marks.line(across, rate[row], "solved", keep=True),
     ]
     at_row = f"at {y.title} = {y.values[row]:g}"
+    # A stack leaves room for the runs to come, while the curve counts only those that have ended.
+    stacked = (
+        _SHARE if (endings[row] != "").all() else replace(_SHARE, title="share of planned runs")
+    )
     now = cursor_at(t, replay.steps)
     panels = [
         Panel(
             "map", "Success", _COLUMNS, y, cells, hint="click a cell, and again for its next run"
         ),
         Panel("curve", "One row", _COLUMNS, _SHARE, curve, at_row),
-        Panel("endings", "How runs ended", _COLUMNS, _SHARE, _stacks(endings[row]), at_row),
+        Panel("endings", "How runs ended", _COLUMNS, stacked, _stacks(endings[row]), at_row),
         _replay_panel(snapshot, now),
     ]
     tally = _tally(endings)

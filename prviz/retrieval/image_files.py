@@ -116,12 +116,8 @@ def _deep_tiff(file: IO[bytes]) -> _Decoded | None:
                 f"The file is a stack of {planes:,} planes. Save one of them, or read the stack "
                 "with tifffile.imread and pass one as an array."
             )
-        if not is_grey and page.photometric not in (
-            kinds.RGB,
-            kinds.PALETTE,
-            kinds.SEPARATED,
-            kinds.YCBCR,
-        ):
+        colour_spaces = kinds.RGB, kinds.PALETTE, kinds.SEPARATED, kinds.YCBCR
+        if not is_grey and page.photometric not in colour_spaces:
             space = kinds(page.photometric).name
             raise UnusablePictureError(f"The file stores colours as {space}. Save it as RGB.")
         is_ordinary = page.bitspersample <= 8 and page.sampleformat == tifffile.SAMPLEFORMAT.UINT
@@ -166,9 +162,8 @@ def _webp_sides(head: bytes) -> tuple[int, int]:
     if head[12:16] == b"VP8L":
         bits = int.from_bytes(head[21:25], "little")
         return 1 + bits % 2**14, 1 + (bits >> 14) % 2**14
-    return int.from_bytes(head[26:28], "little") % 2**14, int.from_bytes(
-        head[28:], "little"
-    ) % 2**14
+    width, height = int.from_bytes(head[26:28], "little"), int.from_bytes(head[28:], "little")
+    return width % 2**14, height % 2**14
 
 
 def _require_room(sides: tuple[int, int], size: float) -> None:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
 from prviz.base.arguments import Array
 from prviz.core.geometry import norm, squared_modulus
+from prviz.core.history import Stretch
 from prviz.core.monitor import Monitor
 from prviz.core.run import Verdict
-from prviz.core.solver import NamedSolver
+from prviz.core.solver import NamedSolver, Solver
 from prviz.core.stopping import PATIENCE, Ending
-from prviz.retrieval import diagnosis
+from prviz.retrieval import batch, diagnosis
 from prviz.retrieval.problem import Problem
 from prviz.retrieval.recover.recovery import Recovery
 from prviz.retrieval.recover.residuals import balanced_residual
@@ -90,6 +92,9 @@ class RetrievalMonitor(Monitor):
             self._key, self.has_charged = b"", True
             return self.measure(x)
         return max(residual, problem.operator.accuracy), squares / (4 * problem.m)
+
+    def stretches(self, solver: Solver | None, x: Array) -> Iterator[Stretch] | None:
+        return batch.stretches_alone(self.objective, solver, x)
 
     def confirms_solution(self, x: Array) -> bool:
         self.remember_product(x)

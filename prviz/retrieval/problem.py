@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Self
 
@@ -14,10 +13,9 @@ from prviz.base.arguments import Array, as_numbers, as_vector, real_number, whol
 from prviz.base.pauses import Work, finish
 from prviz.base.randomness import Seed
 from prviz.core.geometry import align, norm, squared_modulus
-from prviz.core.history import Stretch
 from prviz.core.monitor import Monitor
 from prviz.core.objective import Objective
-from prviz.core.solver import NamedSolver, Solver
+from prviz.core.solver import NamedSolver
 from prviz.retrieval import simulation
 from prviz.retrieval.images import ImageFile
 from prviz.retrieval.operators.designs import Sampler
@@ -355,11 +353,6 @@ class Problem(Objective):
         from prviz.retrieval.monitor import RetrievalMonitor  # which imports this module
 
         return RetrievalMonitor(self, tol)
-
-    def stretches(self, solver: Solver | None, x: Array) -> Iterator[Stretch] | None:
-        from prviz.retrieval.batch import stretches_alone  # which imports this module
-
-        return stretches_alone(self, solver, x)
 
     def as_unknown(self, name: str, values: ArrayLike) -> Array:
         x = as_numbers(name, values)

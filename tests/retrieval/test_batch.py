@@ -25,7 +25,7 @@ def test_solve_works_ahead_to_the_same_run(design, n, m):
     limits = [(0, 0), (1, 0), (9, 1e-5), (10, 0), (41, 0.3), (133, 0), (305, 1e-5)]
     for step_size, (steps, tol) in itertools.product([0.15, 0.33, 2, 1e300], limits):
         solver = pv.GradientDescent(step_size)
-        assert problem.stretches(solver, problem.x_true) is not None
+        assert problem.monitor(tol).stretches(solver, problem.x_true) is not None
         for init in ("random", "spectral"):  # the second costs passes of its own
             arguments = solver, init, steps, tol, 5
             assert_is_the_stepwise_run(pv.solve(problem, *arguments), *arguments)

@@ -28,9 +28,7 @@ class LeastSquares:
         self._distinct = float(np.mean(1 / repeats)) * problem.m
         self._vectors: Array | None = None
         rank = min(problem.m, problem.n)
-        self._values = np.full(
-            rank, self._distinct * problem.n / rank
-        )  # unless factored, assume flat
+        self._values = np.full(rank, self._distinct * problem.n / rank)  # flat, unless factored
         if can_factor(problem):
             values, vectors = np.linalg.eigh(self._gram())
             kept = values > 1e-14 * values[-1]

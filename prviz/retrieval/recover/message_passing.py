@@ -23,9 +23,8 @@ def message_passing(problem: Problem, least_squares: LeastSquares, x: Array) -> 
     Gaussian vector. Each passes on a mean and a variance, less what the other told it.
     """
     unit = np.sqrt(problem.typical_y)
-    once = (
-        1 / problem.scales.repeats / np.sum(1 / problem.scales.repeats)
-    )  # a repeated row tells nothing new
+    once = 1 / problem.scales.repeats  # a repeated row tells nothing new
+    once /= once.sum()
     b = problem.amplitudes / unit
     mean, variance = 0.3 * problem.forward(x) / unit, 1.0
     for _ in range(_STEPS):
