@@ -1,5 +1,6 @@
 """Phones, tablets, keyboards and screen readers."""
 
+import itertools
 import re
 
 import pytest
@@ -72,6 +73,41 @@ def test_a_touch_screen(width, height, browser, server):
     assert page.errors == []
     page.goto("about:blank")
     page.context.close()
+
+
+def test_a_narrow_axis_drops_labels_that_would_collide(page, server):
+    page.goto(f"{server.url}/?view=phase-transition&trials=1&steps=50")
+    ticks = driving.ExplorerPage(page).settle().panel("map").locator(".xtick text:not(:empty)")
+    expect(ticks).to_have_count(11)
+    page.set_viewport_size({"width": 290, "height": 844})
+    expect(ticks).not_to_have_count(11)
+    boxes = ticks.evaluate_all("ticks => ticks.map(t => t.getBoundingClientRect().toJSON())")
+    assert len(boxes) >= 5
+    assert not any(overlap(*pair) for pair in itertools.pairwise(boxes))
+
+
+def test_in_jupyterlab_on_a_phone_the_panels_stay_while_the_controls_scroll(page, lab):
+    driving.run_in_lab(page, lab, "one.ipynb")
+    explorer = driving.ExplorerPage(page).settle()
+    driving.lab_command(page, "application:toggle-left-area")
+    page.set_viewport_size({"width": 390, "height": 844})
+    expect(explorer.board).to_have_css("position", "sticky")
+    seed = explorer.root.locator(".pv-field-seed")
+    seed.evaluate("field => field.scrollIntoView({block: 'end'})")
+    expect(seed).to_be_in_viewport()
+    expect(explorer.panel("path")).to_be_in_viewport(ratio=0.95)
+    driving.lab_command(page, "notebook:shutdown-kernel")
+
+
+def test_the_theme_needs_no_storage(page, server):
+    denied = "Object.defineProperty(window, 'localStorage', {get() { throw new Error('denied') }})"
+    page.add_init_script(denied)
+    page.emulate_media(color_scheme="dark")
+    page.goto(server.url)
+    driving.ExplorerPage(page).settle()
+    expect(page.locator("body")).to_have_attribute("data-jp-theme-light", "false")
+    page.locator(".pv-theme").click()
+    expect(page.locator("body")).to_have_attribute("data-jp-theme-light", "true")
 
 
 def test_names_values_and_focus(dashboard):

@@ -268,6 +268,14 @@ def test_the_csv_names_categories_and_the_values_of_cells():
     assert {row["value"] for row in csv_rows(frame, "endings", "ending")} <= set(theme.ENDINGS)
 
 
+def test_an_unfinished_stack_of_endings_says_that_it_counts_planned_runs():
+    view = VIEWS["phase-transition"]
+    params = view.defaults | SMALL["phase-transition"] | {"seed": 4711}
+    first, *_, last = (s for s in view.compute(**params) if s not in (None, BACKGROUND))
+    titles = [panel_of(view.draw(s, None), "endings").y.title for s in (first, last)]
+    assert titles == ["share of planned runs", "share of runs"]
+
+
 def test_the_plane_of_two_unknowns_has_one_scale_and_the_basins_fill_it():
     frame = frame_of("landscape")
     assert all(panel.equal_aspect for panel in frame.panels)

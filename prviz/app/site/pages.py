@@ -146,7 +146,10 @@ def _shared_files(widget_manager: Path, anywidget: Path) -> Files:
     files["dashboard.css"] = joined(
         assets.text("board.css"), own["status.css"], own["dashboard.css"]
     )
-    files["dashboard.js"] = joined(assets.board_script(), own["live.js"], own["dashboard.js"])
+    theme = (STATIC.parents[1] / "template" / "theme.js").read_bytes()
+    files["dashboard.js"] = joined(
+        assets.board_script(), own["live.js"], theme, own["dashboard.js"]
+    )
     files["worker.js"] = own["worker.js"]
     for shade in ("light", "dark"):
         path = f"themes/@jupyterlab/theme-{shade}-extension/index.css"

@@ -82,7 +82,10 @@ function themeSwitch(addressBar) {
   label(document.body.dataset.jpThemeLight === "false");
   node.onclick = () => {
     const theme = node.textContent.toLowerCase();
-    localStorage.prvizTheme = addressBar.theme = theme; // the lessons follow it
+    addressBar.theme = theme;
+    try {
+      localStorage.prvizTheme = theme; // the lessons follow it
+    } catch {} // a frame in another site's page may be denied storage
     if (addressBar.query) addressBar.write("replaceState", addressBar.query);
     setTheme(theme);
     label(theme === "dark");

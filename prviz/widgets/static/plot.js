@@ -37,6 +37,19 @@ function placeAxes({ margin, xaxis, yaxis }, size) {
   return { left, top, width, height, x, y, across, down };
 }
 
+// The labels of chosen ticks, less those that would run into the next. Plotly would turn them
+// on end, and into the axis's title.
+function labelsThatFit({ tickvals, ticktext }, across, fontSize) {
+  let edge = Infinity;
+  const fits = (text, index) => {
+    const centre = across(tickvals[index]), half = 0.28 * fontSize * text.length + 2;
+    if (centre + half > edge) return false;
+    edge = centre - half;
+    return true;
+  };
+  return ticktext.reduceRight((later, text, index) => [fits(text, index) ? text : "", ...later], []);
+}
+
 class Plot {
   constructor(board, key) {
     this.board = board;
@@ -119,6 +132,10 @@ class Plot {
       // The last two spare Plotly its handles for zooming, and measuring labels that it has spaced.
       const tickangle = axis.tickvals ? "auto" : 0;
       Object.assign(axis, { scaleanchor: false, fixedrange: true, tickangle });
+    }
+    if (layout.xaxis.tickvals && layout.xaxis.type === "linear") {
+      const ticktext = labelsThatFit(layout.xaxis, this.axes.across, layout.font.size);
+      Object.assign(whole.xaxis, { ticktext, tickangle: 0 });
     }
     Plotly.react(this.plot, themed(data, theme), whole, { displayModeBar: false, doubleClick: false });
     this.plot.setAttribute("aria-label", this.title.textContent);

@@ -1,4 +1,4 @@
-// The dashboard's page, and the embedded one. It follows live.js.
+// The dashboard's page, and the embedded one. It follows live.js and the template's theme.js.
 
 window.prvizAskedForPlotly = Infinity; // the page loads it, so no explorer asks Python for it
 addEventListener("load", () => dispatchEvent(new Event("prviz-plotly")));
@@ -7,14 +7,6 @@ const link = new URLSearchParams(location.search);
 const cover = document.querySelector(".pv-cover");
 const loading = new Status(cover.querySelector(".pv-status"));
 const { lessons, view, scene } = JSON.parse(document.querySelector(".pv-page script").textContent);
-
-function prefersDark() {
-  let asked = link.get("theme");
-  try {
-    asked ??= localStorage.prvizTheme;
-  } catch {} // a frame in another site's page may be denied storage
-  return asked ? /dark/i.test(asked) : matchMedia("(prefers-color-scheme: dark)").matches;
-}
 
 // It comes before Python, which would take the network and the processor from it.
 async function showDefault() {
