@@ -9,6 +9,7 @@ import numpy as np
 from prviz import theory
 from prviz.base.arguments import Array
 from prviz.base.pauses import Work
+from prviz.base.products import times
 from prviz.core.descent import GradientDescent
 from prviz.core.driver import iterate
 from prviz.core.geometry import norm
@@ -100,7 +101,7 @@ def _spectrum(problem: Problem, x: Array) -> Work[Spectrum]:
     block = int(_PRODUCTS_PER_PAUSE / problem.n**2)
     for first in range(0, problem.m, block):
         rows = slice(first, first + block)
-        hessian += (A[rows].T * weights[rows]) @ A[rows]
+        hessian += times(A[rows].T * weights[rows], A[rows])
         yield
     values, vectors = np.linalg.eigh(hessian)
     return Spectrum(values, np.abs(x_true @ vectors) / norm(x_true))

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array, positive_number, whole_number
 from prviz.base.memory import require_memory
+from prviz.base.products import times
 from prviz.base.randomness import Seed, stream
 from prviz.core.geometry import alpha_beta
 from prviz.retrieval.problem import Problem
@@ -275,7 +277,7 @@ def _blocks(problem: Problem) -> Iterator[tuple[slice, Callable, Callable]]:
     height = max(_BLOCK_ENTRIES // problem.n, 1)
     for first in range(0, problem.m, height):
         rows = slice(first, first + height)
-        yield rows, problem.A[rows].dot, problem.A[rows].T.dot
+        yield rows, partial(times, problem.A[rows]), partial(times, problem.A[rows].T)
 
 
 def _measure(batch: Array, signal: Signal) -> dict[str, Array | float]:

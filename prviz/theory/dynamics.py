@@ -17,6 +17,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from prviz.base.arguments import Array
+from prviz.base.products import times
 from prviz.core.geometry import norm
 from prviz.theory.particles import MOST_DIRECTIONS, Particles
 
@@ -93,16 +94,16 @@ class _Design:
         if norm(new_part) > tolerance:
             v = _unit(_outside(new_part, rows, is_v))  # once is not orthogonal enough
             self._add(self._new_normals(), v)
-        return self._rows[: self._terms] @ x @ self._columns[: self._terms] / self._roots
+        return times(self._rows[: self._terms] @ x, self._columns[: self._terms]) / self._roots
 
     def adjoint(self, g: Array, tolerance: float) -> Array:
         """Aᵀg/m. If g has a part along no earlier q, that part becomes a new q, with a new axis."""
         g = self._roots * g
         columns, is_q = self._columns[: self._terms], self._is_q[: self._terms]
-        means = columns @ g
+        means = times(columns, g)
         along_q = means * is_q
         if g @ g - along_q @ along_q > tolerance**2:
-            q = _unit(_outside(g - along_q @ columns, columns, is_q))
+            q = _unit(_outside(g - times(along_q, columns), columns, is_q))
             f = _axis(len(self._particles.known) + self._q_count)
             self._add(q, f / np.sqrt(self._ratio), is_q=True)
             self._q_count += 1
@@ -115,19 +116,19 @@ class _Design:
         self._e_count += 1
         columns = self._columns[: self._terms]
         gram = self._gram[: self._terms, : self._terms] + _RIDGE * np.eye(self._terms)
-        return _unit(e - np.linalg.solve(gram, columns @ e) @ columns)
+        return _unit(e - times(np.linalg.solve(gram, times(columns, e)), columns))
 
     def _add(self, column: Array, row: Array, is_q: bool = False) -> None:
         last = self._terms
         self._terms += 1
         self._columns[last], self._rows[last], self._is_q[last] = column, row, is_q
-        products = self._columns[: self._terms] @ column
+        products = times(self._columns[: self._terms], column)
         self._gram[last, : self._terms] = self._gram[: self._terms, last] = products
 
 
 def _outside(vector: Array, basis: Array, chosen: Array) -> Array:
     """The part of `vector` that is orthogonal to the chosen, orthonormal members of `basis`."""
-    return vector - (basis @ vector * chosen) @ basis
+    return vector - times(times(basis, vector) * chosen, basis)
 
 
 def _unit(vector: Array) -> Array:

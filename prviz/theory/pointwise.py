@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from prviz.base.arguments import Array
+from prviz.base.products import times
 from prviz.base.randomness import stream
 from prviz.core.geometry import alpha_beta, norm
 from prviz.core.krylov import extreme_eigenpairs
@@ -113,12 +114,12 @@ def curvature(problem: Problem, x: ArrayLike) -> Curvature:
         return Curvature(math.nan, math.nan, math.nan)
     A = problem.A
     if isinstance(A, np.ndarray) and problem.n <= _DENSE_HESSIAN and A.size <= _MOST_COPIED:
-        values, columns = np.linalg.eigh((A.T * weights) @ A)
+        values, columns = np.linalg.eigh(times(A.T * weights, A))
         downhill = columns[:, 0]
     else:
         guess = stream(0, "curvature").standard_normal(problem.n)
         values, (downhill, _) = extreme_eigenpairs(
-            lambda v: A.T @ (weights * (A @ v)), guess, ends=[0, -1], tol=1e-4
+            lambda v: problem.adjoint(weights * problem.forward(v)), guess, ends=[0, -1], tol=1e-4
         )
     return Curvature(float(values[0]), float(values[-1]), float(abs(downhill @ direction)))
 

@@ -1,15 +1,14 @@
 """A Gaussian matrix that is revealed one product at a time, and never stored."""
 
 import math
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
 
 from prviz.base.arguments import Array
-from prviz.base.browser import IN_BROWSER
 from prviz.base.memory import require_memory
+from prviz.base.products import times
 from prviz.retrieval.operators.operator import Operator
 
 _NEGLIGIBLE = 1e-10  # a query's part outside the known span counts as zero below this share
@@ -17,10 +16,6 @@ _PYTHAGORAS = 4e-15  # the rounding in ‖x‖² − ‖coordinates‖², over �
 _ABRUPT = 0.25  # a query this much shorter than the last is judged by its own length
 _NOISE_ROWS = 8  # Gaussian vectors drawn, and projected, at once
 _BLOCK_BYTES = 2**23
-# A browser has no BLAS. There einsum makes a whole run 1.5 times as fast as matmul does.
-_times: Callable[[Array, Array], Array] = np.matmul
-if IN_BROWSER:
-    _times = partial(np.einsum, "...i,ij->...j")
 
 
 class LazyGaussian(Operator):
@@ -240,13 +235,13 @@ class _Side:
     def _dot(self, blocks: list[Array], x: Array, start: int) -> Array:
         products = np.empty((*x.shape[:-1], self.rank - start))
         for place, rows in self._filled(blocks, start):
-            products[..., place] = _times(x, rows.T)
+            products[..., place] = times(x, rows.T)
         return products
 
     def _combine(self, blocks: list[Array], weights: Array, size: int) -> Array:
         # Backwards, to begin with the blocks that `_dot` has just left in the cache.
         filled = reversed([*self._filled(blocks, 0)])
-        terms = (_times(weights[..., place], rows) for place, rows in filled)
+        terms = (times(weights[..., place], rows) for place, rows in filled)
         total = next(terms) if self.rank else np.zeros((*weights.shape[:-1], size))
         for term in terms:
             total += term

@@ -1,5 +1,7 @@
 """Linear least squares with A, whatever its kind and its units."""
 
+from typing import Any
+
 import numpy as np
 
 from prviz.base.arguments import Array
@@ -61,12 +63,13 @@ class LeastSquares:
         return float(np.sum(self._values / (self._values + ridge))) / self._distinct
 
     def _gram(self) -> Array:
-        A, n = self._problem.operator.matrix, self._problem.n
+        stored: Any = self._problem.operator
+        A, n = stored.matrix, self._problem.n
         height = max(1, 4_000_000 // n)  # in blocks, so that A is never copied whole
         gram = np.zeros((n, n), A.dtype)
         for first in range(0, A.shape[0], height):
             rows = slice(first, first + height)
             block = A[rows] * self._rows[rows, None] ** -0.5
-            product = (block.conj() if self._problem.is_complex else block).T @ block
+            product = stored.times((block.conj() if self._problem.is_complex else block).T, block)
             gram += product if isinstance(product, np.ndarray) else product.toarray()
         return gram / np.sqrt(np.outer(self._columns, self._columns))

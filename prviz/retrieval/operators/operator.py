@@ -6,6 +6,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
+from operator import matmul
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from prviz.base.arguments import Array, as_numbers, require_finite
 from prviz.base.browser import IN_BROWSER
 from prviz.base.memory import TooLargeError, aligned_empty, require_memory
+from prviz.base.products import times
 from prviz.base.randomness import stream
 from prviz.core.geometry import gaussian_vector, squared_modulus
 
@@ -149,7 +151,9 @@ class Products(Operator):
 
 
 class Stored(Operator):
-    """A matrix whose entries are at hand."""
+    """A matrix whose entries are at hand. `times` multiplies matrices of its kind."""
+
+    times: Callable[[Any, Any], Any] = staticmethod(matmul)
 
     def __init__(self, matrix: Any) -> None:
         self.matrix, self.dtype = matrix, matrix.dtype
@@ -157,12 +161,12 @@ class Stored(Operator):
         self._transpose = matrix.T
 
     def forward(self, x: Array) -> Array:
-        return self.matrix.dot(x)
+        return self.times(self.matrix, x)
 
     def adjoint(self, r: Array) -> Array:
         if self.dtype.kind == "c":  # conjugating r spares a copy of A
-            return (self._transpose @ r.conj()).conj()
-        return self._transpose.dot(r)
+            return self.times(self._transpose, r.conj()).conj()
+        return self.times(self._transpose, r)
 
     def column_energies(self, weights: Array) -> Array:
         return type(self)(self._transpose).row_energies(weights)
@@ -189,16 +193,7 @@ class Dense(Stored):
     """A NumPy array."""
 
     widest_factored = 3000
-
-    # A browser has no BLAS. There einsum is 2 to 9 times as fast on a real matrix of 10⁵ entries
-    # or more, since it reads them in order.
-    if IN_BROWSER:
-
-        def forward(self, x: Array) -> Array:
-            return np.einsum("ij,j...->i...", self.matrix, x)
-
-        def adjoint(self, r: Array) -> Array:
-            return np.einsum("ij,i...->j...", self.matrix, r.conj()).conj()
+    times = staticmethod(times)
 
     def check(self) -> None:
         if not np.isfinite(self.row_sizes).all():
