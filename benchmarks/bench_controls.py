@@ -19,7 +19,7 @@ SIZES = {
     "population": ({"n": 100}, {"n": 10_000}),
     "stages": ({"n": 100}, {"n": 10_000}),
     "leave-one-out": ({"n": 10}, {"n": 1000}),
-    "spectrum": ({"n": 10}, {"n": 200}),
+    "spectrum": ({"n": 20}, {"n": 200}),
     "race": ({"n": 10}, {"n": 1000}),
     "phase-transition": ({"trials": 1}, {"trials": 100}),
     "image": ({"size": 32}, {"size": 256}),
@@ -59,10 +59,12 @@ def parameter_times(explorer, view, moves):
         lap = control.evaluate("control => control.length") or 2  # a menu goes all the way round
         count = lap * math.ceil(moves / lap)
         times[name] = np.median([use(control, keys[move % 2]) for move in range(count)], axis=0)
+    cursor = explorer.root.locator(".pv-timeline .noUi-handle")
+    driving.expect(cursor).not_to_have_attribute("aria-valuemax", "0.0")  # it needs room to move
     explorer.root.locator('[title="Stop computing"]').dispatch_event("click")
     explorer.settle().page.wait_for_timeout(300)
-    cursor = explorer.root.locator(".pv-timeline .noUi-handle")
-    times["time cursor"] = np.median([use(cursor) for _ in range(moves)], axis=0)
+    keys = ["ArrowLeft", "ArrowRight"] * (moves // 2)
+    times["time cursor"] = np.median([use(cursor, key) for key in keys], axis=0)
     return times
 
 

@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from urllib.parse import unquote, urlencode, urlsplit
 
@@ -15,6 +16,7 @@ from benchmarks.harness import Row
 from prviz.app.copies import write_whole
 from prviz.app.site import downloads
 from prviz.app.site.runtime import npm_files
+from prviz.figures import views
 from tests.browser import driving
 from tests.browser.site import hosting
 
@@ -86,6 +88,18 @@ def move(page):
     return latency
 
 
+def until_finished(page):
+    """For each explorer but the first, the seconds from a click on its tab to its last frame."""
+    seconds = {}
+    for name, view in list(views().items())[1:]:
+        start = time.perf_counter()
+        page.get_by_role("button", name=view.title, exact=True).click()
+        board = page.locator(f".pv-board[data-query^='view={name}'][data-state='done']")
+        board.wait_for(timeout=hosting.PATIENCE)
+        seconds[view.title] = time.perf_counter() - start
+    return seconds
+
+
 def measure():
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
@@ -122,6 +136,9 @@ def compare(browser, site, export, untuned):
         page = timed_page(browser)
         page.goto(server.url)
         driving.ExplorerPage(page).settle()
+        native_waits = until_finished(page)
+        page.goto(server.url)
+        driving.ExplorerPage(page).settle()
         native = move(page)
 
     size, untuned_size = compressed_megabytes(site), compressed_megabytes(untuned)
@@ -130,3 +147,6 @@ def compare(browser, site, export, untuned):
     yield Row("Compressed download, against the same", size, "MB", untuned_size, at_most=25)
     yield Row("Slider to paint, against the same", moves[site], baseline=moves[untuned])
     yield Row("Slider to paint, against native", moves[site], baseline=native, speedup=0.5)
+    _, page = load(browser, site, "dashboard/", LIVE)
+    for title, seconds in until_finished(page).items():
+        yield Row(f"{title}, to its last frame, against native", seconds, "s", native_waits[title])

@@ -114,7 +114,7 @@ class Explorer(widgets.Box):
     def discard(self) -> None:
         """Let go of the picture too, since IPython's `Out` keeps every explorer that it showed."""
         self.close()
-        self.controller = Controller(self.state)
+        self.controller, self._shown = Controller(self.state), ()
         self.controller.frame = Frame([], _CLOSED)
 
     def _post(self, action: Callable[..., None], /, *arguments: Any, **keywords: Any) -> None:

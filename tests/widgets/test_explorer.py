@@ -89,6 +89,14 @@ def test_controls_share_their_layouts_and_styles_even_after_all_widgets_were_clo
     explorer.close()
 
 
+def test_a_discarded_explorer_keeps_no_picture():
+    explorer = pv.explore("race")
+    frame = weakref.ref(explorer.wait())
+    explorer.discard()
+    gc.collect()
+    assert frame() is None
+
+
 def test_closing_frees_every_control_and_plot_though_the_explorer_is_kept():
     explorer = pv.explore("race")
     before = explorer.figure()
