@@ -21,7 +21,7 @@ SIZES = {
     "leave-one-out": ({"n": 10}, {"n": 1000}),
     "spectrum": ({"n": 20}, {"n": 200}),
     "race": ({"n": 10}, {"n": 1000}),
-    "phase-transition": ({"trials": 1}, {"trials": 100}),
+    "phase-transition": ({"trials": 2}, {"trials": 100}),
     "image": ({"size": 32}, {"size": 256}),
     "pls": ({"runs": 10}, {"runs": 1000}),
 }
