@@ -97,13 +97,16 @@ def _in_double_precision(values: Any) -> Array:
     ma = sys.modules.get("numpy.ma")  # absent, nothing is masked; importing it is slow
     if ma and isinstance(values, list | tuple) and any(map(ma.isMA, values)):
         values = ma.array(values)  # NumPy's other conversions drop the masks of the rows
+    pandas = sys.modules.get("pandas")
+    is_table = pandas and isinstance(values, pandas.DataFrame)
+    if is_table and all(dtype.kind in "iuf" for dtype in values.dtypes):
+        values = values.astype(float)  # or nullable columns would become Python objects
     array = np.asanyarray(values)
     if array.dtype.kind in "mM":
         raise TypeError("it holds dates or times")
     dtype = complex if array.dtype.kind == "c" else float
     if ma and ma.isMA(array):
         return ma.filled(array.astype(dtype), np.nan)
-    pandas = sys.modules.get("pandas")
     if pandas and array.dtype == object:  # its NA cannot be made a float
         array = np.where(pandas.isna(array), np.nan, array)
     return np.asarray(array, dtype=dtype)

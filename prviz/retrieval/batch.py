@@ -24,6 +24,7 @@ from prviz.retrieval.problem import Problem
 
 _CACHE_BYTES = 1_000_000  # a larger stack falls out of the processor's cache, and is slower
 _MOST_BYTES = 4_000_000  # of an A on which working ahead saves more than it wastes
+_LONGEST_SIDE = 10_000  # of that A, since a stretch keeps the vectors of all its steps
 _SHORT, _LONG = 10, 40  # steps in a stretch; a run that ends among them ignores the rest
 _TINY_BYTES = 100_000  # of an A on which that waste is small enough for long stretches
 _NO_RANDOMNESS: Any = None  # gradient descent draws nothing
@@ -62,7 +63,7 @@ def descend_together(
 def stretches_alone(problem: Problem, solver: Solver | None, x: Array) -> Iterator[Stretch] | None:
     """One run's steps from x, or None unless it is plain descent on a small array."""
     is_plain = type(problem) is Problem and type(problem.operator) is Dense
-    if not is_plain or problem.A.nbytes > _MOST_BYTES:
+    if not is_plain or problem.A.nbytes > _MOST_BYTES or max(problem.A.shape) > _LONGEST_SIDE:
         return None
     if type(solver) is not GradientDescent or solver.step_size is None:
         return None
