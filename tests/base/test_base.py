@@ -39,6 +39,11 @@ def test_a_missing_entry_becomes_nan_in_any_container(values):
     np.testing.assert_array_equal(numbers.ravel(), [1, np.nan])
 
 
+def test_a_table_of_nullable_numbers_keeps_its_gaps():
+    table = pd.DataFrame({"a": pd.array([1, None], "Int64"), "b": pd.array([None, 2], "Float64")})
+    np.testing.assert_array_equal(as_numbers("x", table), [[1, np.nan], [np.nan, 2]])
+
+
 @pytest.mark.parametrize("values", [["a"], [[1], [1, 2]], pd.Series(pd.to_datetime(["2020"]))])
 def test_what_is_not_numbers_is_named(values):
     with pytest.raises(ValueError, match="x must be an array of numbers"):

@@ -63,7 +63,7 @@ def test_variances_at_the_optimum(runs):
     assert measured.sum() == pytest.approx(11.619, rel=0.1)
 
 
-@pytest.mark.parametrize("eta", [1e-2, 1e-5])  # the claims cover the powers between
+@pytest.mark.parametrize("eta", [1e-2, 1e-3, 1e-4, 1e-5])
 def test_the_distance_from_the_ode_shrinks_as_the_root_of_eta(eta):
     runs = pls.simulate(eta, round(2 / eta), 100, 0, start=START, frames=100)
     distance = np.linalg.norm(runs.h - pls.flow(runs.h[0], eta * runs.recorded), axis=-1)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
+import prviz as pv
 from prviz.sweeps import FailedTrialsWarning, iterate_sweep, sweep, wilson_interval
 from prviz.sweeps.crossing import find_crossing
 from prviz.sweeps.intervals import t_interval, t_quantile
@@ -98,6 +99,7 @@ def test_the_csv_names_every_field_that_failed():
 
 
 def test_every_result_plots_its_means():
+    assert pv.sweep is sweep
     empty, *_, result = iterate_sweep(record, GRID, 6)
     curves = [trace.y for trace in result.plot().data if trace.name == "sign = -1"]
     parts = [result["rest"], result["even"], result["kind"]["=1"], result["kind"]["zero"]]
