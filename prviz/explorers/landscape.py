@@ -110,9 +110,8 @@ def draw(snapshot: Snapshot, t: int | None) -> Frame:
 
 
 def _panel(key: str, title: str, traces: list[Trace], note: str) -> Panel:
-    """The square of starts. Stretched, it would show the steep way into x♮ as the gentle one."""
-    axes = region.ALONG, region.ACROSS
-    return Panel(key, title, *axes, traces, note, equal_aspect=True, hint=_HINT)
+    """The square of starts, stretched to fill a panel of any shape."""
+    return Panel(key, title, region.ALONG, region.ACROSS, traces, note, hint=_HINT)
 
 
 def _path(path: theory.States, t: int, name: str, colour: str, keep: bool = False) -> list[Trace]:

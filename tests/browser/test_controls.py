@@ -172,9 +172,7 @@ def test_every_other_explorers_controls(name, page, server):
         with explorer.changing():
             page.mouse.click(*explorer.position(key, 1 - 0.3 * index, 0.3))
         assert_drawn(explorer)
-        if name == "landscape":  # a square within its panel, where a click must find its place
-            box = explorer.panel(key).locator(".nsewdrag").bounding_box()
-            assert box["width"] == box["height"]
+        if name == "landscape":  # a click must find its place
             link = dict(parse_qsl(explorer.query))
             start = float(link["alpha0"]), float(link["beta0"])
             assert start == pytest.approx([1 - 0.3 * index, 0.3], abs=0.03)

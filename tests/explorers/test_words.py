@@ -276,10 +276,9 @@ def test_an_unfinished_stack_of_endings_says_that_it_counts_planned_runs():
     assert titles == ["share of planned runs", "share of runs"]
 
 
-def test_the_plane_of_two_unknowns_has_one_scale_and_the_basins_fill_it():
+def test_the_landscape_fills_panels_of_any_shape():
     frame = frame_of("landscape")
-    assert all(panel.equal_aspect for panel in frame.panels)
-    assert panel_of(frame_of("trajectory", "Figure 5"), "region").equal_aspect
+    assert not any(panel.equal_aspect for panel in frame.panels)
     basins, fates = panel_of(frame, "basins"), trace(frame, "basins", "fate")
     assert (fates["x"][0], fates["x"][-1]) == (basins.x.low, basins.x.high)
     assert (fates["y"][0], fates["y"][-1]) == (basins.y.low, basins.y.high)

@@ -73,7 +73,7 @@ def region_panel(
         note = "the iterate is off the picture"
     else:
         note = f"the iterate is {'inside' if is_inside else 'outside'}"
-    return Panel("region", "Near-independence", ALONG, y, traces, note, equal_aspect=problem.n == 2)
+    return Panel("region", "Near-independence", ALONG, y, traces, note)
 
 
 def backdrop(problem: Problem, region: theory.Region) -> list[Trace]:
@@ -89,7 +89,7 @@ def backdrop(problem: Problem, region: theory.Region) -> list[Trace]:
 
 
 def minimiser_labels(below: bool = True) -> Trace:
-    """A square has no room for them beside the minimisers, and a half plane none below."""
+    """Beside the minimisers a run's dot can cover them, but a half plane has no room below."""
     if below:
         return marks.labels([-1, 1], [-0.12, -0.12], ["−x♮", "x♮"], "bottom center")
     return marks.labels([-1.07, 1.07], [0, 0], ["−x♮", "x♮"], ["middle left", "middle right"])
